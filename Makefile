@@ -1,0 +1,38 @@
+PYTHON ?= python3
+SCALE ?= quick
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: book test lint chapter notebooks bench record clean
+
+book: $(READY)  ## execute every chapter and write _build/html
+	$(BIN)/python -m tools.book
+
+test: lint  ## ruff, mypy, pytest, and every chapter at smoke scale
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+chapter: $(READY)  ## make chapter NAME=contrast [SCALE=smoke]
+	$(BIN)/python -m tools.chapters run "$(NAME)" --scale $(SCALE)
+
+notebooks: $(READY)  ## generate each chapters/NAME.ipynb from its NAME.md
+	$(BIN)/python -m tools.chapters pair
+
+bench: $(READY)  ## make bench [NAME=networks]; needs an idle machine
+	$(BIN)/python -m tests.benchmarks $(NAME)
+
+record: $(READY)  ## make record NAME=contrast [RUNS="vgg16-24 ..."]
+	$(BIN)/python -m tools.record "$(NAME)" $(RUNS)
+
+clean:
+	rm -rf _build
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[book,test]"
+	touch $@

@@ -1,0 +1,28 @@
+title: Perception, replicated
+author: The percept_utils contributors
+copyright: "2027"
+only_build_toc_files: true
+# The notebooks are generated for Colab; the .md files are the source.
+exclude_patterns: [".*", "**/*.ipynb", data, dist, percept_utils, tests, tools]
+
+execute:
+  execute_notebooks: cache
+  timeout: 900
+  allow_errors: false
+  stderr_output: error
+
+repository:
+  branch: main
+
+html:
+  home_page_in_navbar: true
+
+sphinx:
+  config:
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    myst_heading_anchors: 2
+    html_static_path: [book/static]
+    html_css_files: [book.css]
+    html_context:
+      default_mode: light

@@ -1,0 +1,1 @@
+"""Contrast sensitivity and constancy (Dekel, §5)."""

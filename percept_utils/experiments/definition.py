@@ -1,0 +1,50 @@
+"""What an experiment gives the runner.
+
+Each experiment is a subpackage of three modules:
+
+- `measure`: `SCALES` (a frozen `Settings` for each scale), `conditions(settings)`, and
+  `instrument(settings, network)`, which returns a function from a condition and the run's seed
+  to a `Measurement`. `NETWORKS` gives each scale's default network, where one is used.
+- `analysis`: `analyse(tables, settings, seed)` yields further named tables.
+- `claims`: `findings(results)` yields a `Finding` for each claim and network or data set.
+
+Only `measure`, with what it imports, is part of the cache key. A condition must hold every
+setting that its measurement depends on; a `Path` in it stands for the file's content.
+"""
+
+import hashlib
+import importlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+
+from percept_utils import checks
+
+NAMES = ("contrast",)
+SCALES = ("smoke", "quick", "paper")
+
+Condition = dict[str, Any]
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    tables: Tables
+    stimuli: int  # images measured
+
+
+Instrument = Callable[[Condition, int], Measurement]
+
+
+def seed_for(seed: int, *parameters: str | float) -> int:
+    """A seed of a condition's own, so that it draws the same whatever else is in the run."""
+    return int(hashlib.sha256(json.dumps([seed, *parameters]).encode()).hexdigest()[:8], 16)
+
+
+def module_of(experiment: str, part: str) -> ModuleType:
+    checks.one_of("experiment", experiment, NAMES)
+    return importlib.import_module(f"percept_utils.experiments.{experiment}.{part}")

@@ -1,0 +1,94 @@
+"""From results to a verdict on each published claim."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from percept_utils import storage
+from percept_utils.experiments.definition import NAMES, module_of
+from percept_utils.experiments.result import Result, recorded
+
+REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
+NOT_TESTABLE = "not testable"
+ORIGINAL, STAND_IN, SIMULATED = "original data", "stand-in", "simulated"
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    subject: str  # the network or data set
+    ours: str  # our figure or, if the claim is not testable, the reason
+    verdict: str
+    evidence: str = STAND_IN
+
+
+def verdict(*parts: bool) -> str:
+    """Replicated if every part of a claim holds, and partly if some do."""
+    return REPLICATED if all(parts) else PARTLY if any(parts) else NOT_REPLICATED
+
+
+def largest_runs(results: Iterable[Result]) -> list[Result]:
+    """For each network, the run with the most stimuli."""
+    largest: dict[tuple[str, str], Result] = {}
+    for result in sorted(results, key=lambda result: -result.provenance["stimuli"]):
+        largest.setdefault((result.provenance["experiment"], result.network), result)
+    return list(largest.values())
+
+
+def is_control(result: Result) -> bool:
+    return result.network.endswith((":scrambled", ":untrained"))
+
+
+def claims() -> pd.DataFrame:
+    """Each claim's experiment, wording, published value and criterion."""
+    return pd.read_csv(storage.DATA / "claims.csv", keep_default_na=False)
+
+
+def findings(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:
+    """A row for each claim and each network or data set. By default, of the recorded results."""
+    results = _as_list(results)
+    rows = []
+    for name in NAMES:
+        if own := [result for result in results if result.provenance["experiment"] == name]:
+            rows += module_of(name, "claims").findings(own)
+    table = pd.DataFrame(rows, columns=list(Finding.__dataclass_fields__))
+    table.loc[table["evidence"] == SIMULATED, "verdict"] = NOT_TESTABLE
+    return table.sort_values("claim", kind="stable", ignore_index=True)
+
+
+def scorecard(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:
+    """A row per claim of these results' experiments: claim, published, ours, evidence, verdict.
+
+    The verdict is "partly" where networks or data sets disagree; `findings` lists them singly.
+    """
+    results = _as_list(results)
+    found, wanted = findings(results), claims()
+    wanted = wanted[wanted["experiment"].isin({r.provenance["experiment"] for r in results})]
+    rows = [
+        {"claim": claim.claim, "statement": claim.statement, "published": claim.published}
+        | _combine(found[found["claim"] == claim.claim])
+        for claim in wanted.itertuples()
+    ]
+    columns = ["claim", "statement", "published", "ours", "evidence", "verdict"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _as_list(results: Result | Iterable[Result] | None) -> list[Result]:
+    if results is None:
+        return [result for name in NAMES for result in recorded(name)]
+    return [results] if isinstance(results, Result) else list(results)
+
+
+def _combine(found: pd.DataFrame) -> dict[str, str]:
+    if found.empty:
+        reason = "these runs lack the layers, conditions or models that the claim is about"
+        return {"ours": reason, "evidence": "none", "verdict": NOT_TESTABLE}
+    tested = found[found["verdict"] != NOT_TESTABLE]
+    shown = found if tested.empty else tested
+    by_evidence = shown.groupby("evidence")["subject"].agg(", ".join)
+    return {
+        "ours": "; ".join(shown["subject"] + ": " + shown["ours"]),
+        "evidence": "; ".join(f"{kind} ({names})" for kind, names in by_evidence.items()),
+        "verdict": shown["verdict"].iloc[0] if shown["verdict"].nunique() == 1 else PARTLY,
+    }

@@ -1,0 +1,202 @@
+"""From a name, a checkpoint or a module to a `Network`."""
+
+import copy
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from percept_utils import checks
+from percept_utils.networks import architectures, controls, filter_banks
+from percept_utils.networks.network import Network
+from percept_utils.networks.stages import Stage, discover
+from percept_utils.storage import StrPath
+
+
+@dataclass(frozen=True)
+class _Entry:
+    weights: str  # timm/NAME or torchvision/NAME
+    layout: Callable[[Any], architectures.Layout] | None = None
+
+
+_TRAINED = {
+    "vgg16": _Entry("timm/vgg16.tv_in1k", architectures.vgg),
+    "vgg19": _Entry("timm/vgg19.tv_in1k", architectures.vgg),
+    "alexnet": _Entry("torchvision/alexnet", architectures.alexnet),
+    "googlenet": _Entry("torchvision/googlenet", architectures.inception),
+    "inception_v3": _Entry("timm/inception_v3.tv_in1k", architectures.inception),
+    "resnet18": _Entry("timm/resnet18.a1_in1k", architectures.resnet),
+    "resnet50": _Entry("timm/resnet50.a1_in1k", architectures.resnet),
+    "resnet152": _Entry("timm/resnet152.tv_in1k", architectures.resnet),
+    "vit_b16": _Entry("timm/vit_base_patch16_224.augreg2_in21k_ft_in1k", architectures.vit),
+}
+_FIXED: dict[str, Any] = {
+    "gabor": filter_banks.GaborBank,
+    "steerable_pyramid": filter_banks.SteerablePyramid,
+    "pixels": filter_banks.Pixels,
+}
+
+
+def names() -> list[str]:
+    """The names that `load` knows, besides `timm/NAME`."""
+    return [*_TRAINED, *_FIXED]
+
+
+def load(
+    network: str | nn.Module,
+    *,
+    checkpoint: StrPath | None = None,
+    control: str | None = None,
+    seed: int = 0,
+    device: str | None = None,
+) -> Network:
+    """Load one of `names()`, any `timm/NAME`, or a copy of your own module.
+
+    `vgg16:scrambled` and `vgg16:untrained` are short for `control=...`, which draws on `seed`.
+    `checkpoint` is a state dict (.safetensors or torch.save) to use as the weights. A module
+    gets N x 3 x H x W images in [0, 1], normalised only if it has timm's `pretrained_cfg`.
+    """
+    if isinstance(network, str) and ":" in network:
+        network, control = network.split(":", 1)
+    if control is not None:
+        checks.one_of("control", control, ["scrambled", "untrained"])
+    if not isinstance(network, nn.Module) and not str(network).startswith("timm/"):
+        checks.one_of("network", network, [*names(), "timm/NAME"])
+    if isinstance(network, str) and network in _FIXED:
+        if control or checkpoint:
+            raise ValueError(f"{network} has no learned weights to replace or scramble.")
+        bank = _FIXED[network]()
+        return Network(network, nn.Sequential(bank), bank.stages, "none", device)
+
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        state = None if checkpoint is None else _read_checkpoint(Path(checkpoint))
+        if isinstance(network, nn.Module):
+            name, layout, model = type(network).__name__, None, copy.deepcopy(network).cpu().float()
+            if state is not None:
+                _load_state(model, state)
+            if control == "untrained":
+                controls.reinitialise(model)
+        else:
+            entry = _TRAINED.get(network, _Entry(network))
+            name, layout = network, entry.layout
+            model = _build(entry.weights, state, trained=control != "untrained")
+        if control == "scrambled":
+            controls.scramble(model)
+        whole, stages = _assemble(model, layout)
+        weights_hash = _hash(whole)  # before calibration, whose round-off varies by machine
+        if control == "scrambled":
+            controls.recalibrate(whole)
+    name += f"@{Path(checkpoint).name}" if checkpoint else ""
+    name += f":{control}" if control else ""
+    # A user's module may call .view(), which channels-last tensors do not allow.
+    return Network(name, whole, stages, weights_hash, device, channels_last=layout is not None)
+
+
+def _build(weights: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
+    library, name = weights.split("/", 1)
+    try:
+        return (_from_timm if library == "timm" else _from_torchvision)(name, state, trained)
+    except OSError as error:
+        raise OSError(
+            f"Cannot download the weights {weights} ({type(error).__name__}). Check the "
+            "connection, give a local file as checkpoint, or choose another network: "
+            f"{', '.join(names())}."
+        ) from error
+
+
+def _from_timm(name: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
+    import timm  # takes seconds, and the filter banks do without it
+
+    if not timm.is_model(name):
+        raise ValueError(f"timm has no model {name!r}. timm.list_pretrained() gives valid names.")
+    try:
+        overlay = None if state is None else {"state_dict": state}
+        return timm.create_model(name, pretrained=trained, pretrained_cfg_overlay=overlay)
+    except RuntimeError as error:
+        raise ValueError(f"The weights do not fit timm/{name}: {_first_line(error)}") from error
+
+
+def _from_torchvision(name: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
+    from torchvision import models
+
+    weights = models.get_model_weights(name)["IMAGENET1K_V1"]
+    # GoogLeNet's weights expect its own rescaling on top of the ImageNet normalisation.
+    options = {"transform_input": True, "aux_logits": False, "init_weights": True}
+    model = models.get_model(name, **(options if name == "googlenet" else {}))
+    if trained:
+        state = state or weights.get_state_dict(check_hash=True, weights_only=True)
+        _load_state(model, {key: v for key, v in state.items() if not key.startswith("aux")})
+    model.pretrained_cfg = {"mean": weights.transforms().mean, "std": weights.transforms().std}
+    return model
+
+
+def _read_checkpoint(path: Path) -> dict[str, Tensor]:
+    from safetensors.torch import load_file
+
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no checkpoint {path}.")
+    try:
+        if path.suffix == ".safetensors":
+            saved: Any = load_file(path)
+        else:
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+        state = saved.get("state_dict", saved)
+        if not state:  # the libraries would take this for "no checkpoint", and download theirs
+            raise ValueError
+    except Exception as error:  # each format fails in its own way
+        raise ValueError(f"{path} is not a state dict of plain tensors.") from error
+    return {key.removeprefix("module."): value for key, value in state.items()}  # DataParallel's
+
+
+def _load_state(model: nn.Module, state: dict[str, Tensor]) -> None:
+    try:
+        model.load_state_dict(state)
+    except RuntimeError as error:
+        raise ValueError(f"The weights do not fit: {_first_line(error)}") from error
+
+
+def _first_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:200]
+
+
+class _Normalise(nn.Module):
+    def __init__(self, config: dict[str, Any]) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.tensor(config.get("mean", [0.0])).view(-1, 1, 1))
+        self.std = nn.Buffer(torch.tensor(config.get("std", [1.0])).view(-1, 1, 1))
+
+    def forward(self, batch: Tensor) -> Tensor:
+        return (batch - self.mean) / self.std
+
+
+def _assemble(
+    model: nn.Module, layout: Callable[[Any], architectures.Layout] | None
+) -> tuple[nn.Sequential, list[Stage]]:
+    """Put the weights' normalisation before the model and, after class scores, a softmax."""
+    normalise = _Normalise(getattr(model, "pretrained_cfg", {}))
+    model.eval().requires_grad_(False)
+    if layout:
+        (model, stages), gives_scores = layout(model), True
+    else:
+        stages, output = discover(model, torch.full((1, 3, 224, 224), 0.5))
+        gives_scores = output.ndim == 2 and output.shape[1] > 1
+    whole = nn.Sequential(normalise, model)
+    if stages[-1].kind == "prob":
+        last = stages.pop()
+        stages.append(Stage("prob", "prob", last.module, call=last.call))
+    elif gives_scores:
+        whole.append(nn.Softmax(dim=1))
+        stages.append(Stage("prob", "prob", whole[-1]))
+    return whole.eval().requires_grad_(False), stages
+
+
+def _hash(model: nn.Module) -> str:
+    digest = hashlib.sha256()
+    for tensor in model.state_dict().values():
+        digest.update(tensor.contiguous().numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,98 @@
+"""The linear baselines of Dekel's §8.2. Both see luma, the Rec. 601 mix of the channels."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from percept_utils.networks.stages import Stage
+
+GABOR_SIGMAS = (1, 2, 4, 8, 16, 32, 64)
+PYRAMID_SCALES = 4
+
+
+def _luma(batch: Tensor) -> Tensor:
+    return 0.299 * batch[:, 0:1] + 0.587 * batch[:, 1:2] + 0.114 * batch[:, 2:3]
+
+
+class GaborScale(nn.Module):
+    """24 filters of one SD, ordered by phase (0, pi/2), orientation (k pi/3), wavelength (1, 2 SD).
+
+    The envelope sums to 1 and ends at 3 SD; edge pixels are replicated. Filtering is by banded
+    matrices, not by FFT, so a pixel has exactly no effect on units out of its reach.
+    """
+
+    def __init__(self, sigma: int) -> None:
+        super().__init__()
+        self.sigma = sigma
+        self._matrices: dict[tuple[Any, ...], Tensor] = {}
+
+    def forward(self, luma: Tensor) -> Tensor:
+        down = self._filter_matrices(luma.shape[2], "down", luma.device)
+        across = self._filter_matrices(luma.shape[3], "across", luma.device)
+        half_turn = down @ luma.to(torch.complex64) @ across.mT
+        even, odd = half_turn.real, half_turn.imag
+        # Turning a filter by pi keeps its even part and negates its odd part.
+        return torch.cat([even, even, -odd, odd], dim=1)
+
+    def _filter_matrices(self, size: int, axis: str, device: torch.device) -> Tensor:
+        key = (size, axis, device)
+        if key not in self._matrices:
+            offsets = torch.arange(-3 * self.sigma, 3 * self.sigma + 1)
+            envelope = torch.exp(-(offsets.double() ** 2) / (2 * self.sigma**2))
+            share = math.sin if axis == "down" else math.cos
+            cycles = [share(k * math.pi / 3) / (m * self.sigma) for k in range(3) for m in (1, 2)]
+            phase = 2 * math.pi * torch.tensor(cycles, dtype=torch.float64)[:, None] * offsets
+            taps = torch.polar((envelope / envelope.sum()).expand_as(phase), phase)
+            columns = (torch.arange(size)[:, None] + offsets).clamp(0, size - 1)
+            matrices = torch.zeros(6, size, size, dtype=taps.dtype)
+            matrices.scatter_add_(2, columns.expand(6, -1, -1), taps[:, None].expand(-1, size, -1))
+            self._matrices[key] = matrices.to(device, torch.complex64)
+        return self._matrices[key]
+
+
+class GaborBank(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.scales = nn.ModuleList(GaborScale(sigma) for sigma in GABOR_SIGMAS)
+        self.stages = [Stage(f"sigma{scale.sigma}", "filter", scale) for scale in self.scales]
+
+    def forward(self, batch: Tensor) -> None:
+        luma = _luma(batch)
+        for scale in self.scales:
+            scale(luma)
+
+
+class SteerablePyramid(nn.Module):
+    """plenoptic's real pyramid: four scales of four orientations, and the two residuals."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        names = ["highpass", *(f"scale{n + 1}" for n in range(PYRAMID_SCALES)), "lowpass"]
+        self.outlets = nn.ModuleList(nn.Identity() for _ in names)
+        self.stages = [Stage(n, "filter", o) for n, o in zip(names, self.outlets, strict=True)]
+        self._pyramids: dict[tuple[Any, ...], nn.Module] = {}
+
+    def forward(self, batch: Tensor) -> None:
+        from plenoptic.process import SteerablePyramidFreq  # slow to import, seldom needed
+
+        key = (batch.shape[2:], batch.device)
+        if key not in self._pyramids:
+            pyramid = SteerablePyramidFreq(tuple(batch.shape[2:]), height=PYRAMID_SCALES)
+            self._pyramids[key] = pyramid.to(batch.device)
+        bands = self._pyramids[key](_luma(batch).contiguous())
+        keys = ["residual_highpass", *range(PYRAMID_SCALES), "residual_lowpass"]
+        for outlet, band in zip(self.outlets, keys, strict=True):
+            outlet(bands[band].flatten(1, -3))
+
+
+class Pixels(nn.Module):
+    """The image itself: the null model."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = [Stage("data", "data", self)]
+
+    def forward(self, batch: Tensor) -> Tensor:
+        return batch

@@ -1,0 +1,200 @@
+"""Read a model's stages over a set of stimuli, and reduce them as they stream past."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from types import CodeType
+from typing import Protocol, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor, nn
+
+from percept_utils import checks, images
+from percept_utils.networks.stages import Stage, reading
+
+MAX_KEPT_BYTES = 16 * 2**30
+_BATCH_SIZES = {"cpu": 8, "cuda": 64}
+
+
+class Stimuli(Protocol):
+    """A list or array of images of one size, or a `stimuli.Series`."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> ArrayLike: ...
+
+
+class Reducer(Protocol):
+    def add(self, layer: str, first: int, values: Tensor) -> None:
+        """Take in one layer for the stimuli from number `first` on. Keep no view of `values`."""
+
+
+R = TypeVar("R", bound=Reducer)
+
+
+class _AllRead(Exception):
+    """Ends a pass once the last wanted stage has been read."""
+
+
+class Network:
+    """A model with named stages. `networks.load` makes one."""
+
+    def __init__(
+        self,
+        name: str,
+        model: nn.Sequential,
+        stages: list[Stage],
+        weights_hash: str,
+        device: str | None = None,
+        channels_last: bool = False,
+    ) -> None:
+        self.name = name
+        self.weights_hash = weights_hash
+        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.batch_size = _BATCH_SIZES.get(self.device.type, 8)
+        self._format = torch.channels_last if channels_last else torch.contiguous_format
+        self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
+        #: Stage names in order of computation. `data`, the image, is read only on request.
+        self.layers = [stage.name for stage in stages]
+        self.stages = {s.name: s for s in [Stage("data", "data", model, at_input=True), *stages]}
+
+    def __repr__(self) -> str:
+        return f"<Network {self.name}: {len(self.layers)} stages on {self.device}>"
+
+    @property
+    def identity(self) -> list[str]:
+        """All that decides the activations. For a user's module, that includes its code."""
+        code = [_source_of(kind) for kind in dict.fromkeys(map(type, self.model.modules()))]
+        return [self.name, self.weights_hash, repr(self.model), *code, _options_of(self.model)]
+
+    def activations(
+        self, batch: Stimuli, layers: Iterable[str] | None = None
+    ) -> dict[str, NDArray[np.float32]]:
+        """Every unit's value for each of N images: {layer: N x ...}, channels first."""
+        return self.reduce(batch, lambda: _Keeper(len(batch)), layers).kept
+
+    def reduce(
+        self, stimuli: Stimuli, start: Callable[[], R], layers: Iterable[str] | None = None
+    ) -> R:
+        """Show every stage of every stimulus to the reducer that `start` makes, and return it.
+
+        When the GPU runs out of memory, this halves `batch_size` and starts a new reducer.
+        """
+        stages = self.select(layers)
+        _check_is_batch(stimuli)
+        while True:
+            try:
+                with torch.inference_mode(), _full_precision(self.device):
+                    return self._stream(stimuli, start(), stages)
+            except torch.OutOfMemoryError:
+                if self.batch_size == 1:
+                    raise
+            self.batch_size //= 2
+            torch.cuda.empty_cache()
+
+    def select(self, layers: Iterable[str] | None) -> list[Stage]:
+        """The stages with these names; by default, those of `layers`."""
+        names = self.layers if layers is None else [layers] if isinstance(layers, str) else layers
+        wanted = list(dict.fromkeys(names))
+        for name in wanted or [""]:
+            checks.one_of(f"layer of {self.name}:", name, self.stages)
+        return [self.stages[name] for name in wanted]
+
+    def _stream(self, stimuli: Stimuli, reducer: R, stages: list[Stage]) -> R:
+        size = images.check(stimuli[0]).shape[:2]
+        for first in range(0, len(stimuli), self.batch_size):
+            last = min(first + self.batch_size, len(stimuli))
+            batch = self._to_tensor([stimuli[index] for index in range(first, last)], size)
+            self._pass(batch, first, reducer, stages)
+        return reducer
+
+    def _pass(self, batch: Tensor, first: int, reducer: Reducer, stages: list[Stage]) -> None:
+        unread = len(stages)
+
+        def visit(stage: Stage, values: Tensor) -> None:
+            nonlocal unread
+            reducer.add(stage.name, first, values)
+            unread -= 1
+            if unread == 0:
+                raise _AllRead
+
+        try:
+            with reading(stages, visit), suppress(_AllRead):
+                self.model(batch)
+        except torch.OutOfMemoryError:
+            raise
+        except (RuntimeError, AssertionError) as error:
+            size = " x ".join(map(str, batch.shape[2:]))
+            cause = " ".join(str(error).split())
+            raise ValueError(f"{self.name} failed on images of {size} px: {cause}") from error
+
+    def _to_tensor(self, pictures: list[ArrayLike], size: tuple[int, ...]) -> Tensor:
+        batch = np.empty((len(pictures), *size, 3), np.float32)
+        for slot, picture in zip(batch, map(images.check, pictures), strict=True):
+            if picture.shape[:2] != size:
+                raise ValueError(f"Images must have one size, not {size} and {picture.shape[:2]}.")
+            slot[:] = images.colour(picture)
+        tensor = torch.from_numpy(batch).to(self.device).permute(0, 3, 1, 2)
+        return tensor.contiguous(memory_format=self._format)
+
+
+def _source_of(kind: type[nn.Module]) -> str:
+    if kind.__module__.partition(".")[0] in ("torch", "torchvision", "timm", "percept_utils"):
+        return ""
+    # Bytecode, since a class that was typed into a notebook has no source file.
+    return repr([_bytecode(f.__code__) for f in vars(kind).values() if hasattr(f, "__code__")])
+
+
+def _bytecode(code: CodeType) -> list[object]:
+    constants = [_bytecode(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+    return [code.co_code, code.co_names, constants]
+
+
+def _options_of(model: nn.Module) -> str:
+    plain = (bool, int, float, str)
+    options = [[v for v in vars(m).values() if isinstance(v, plain)] for m in model.modules()]
+    return repr(options)
+
+
+def _check_is_batch(stimuli: Stimuli) -> None:
+    if len(stimuli) == 0:
+        raise ValueError("The batch holds no image.")
+    first = np.asarray(stimuli[0])
+    if first.ndim == 1 or first.shape[1:] == (3,):
+        raise ValueError("A batch is a list of images. For a single image, pass [image].")
+
+
+@contextmanager
+def _full_precision(device: torch.device) -> Iterator[None]:
+    """cuDNN defaults to TF32, whose 10-bit mantissa is coarser than the faintest stimuli."""
+    if device.type != "cuda":
+        yield
+        return
+    convolution = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    before, convolution.fp32_precision = convolution.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolution.fp32_precision = before
+
+
+class _Keeper:
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.kept: dict[str, NDArray[np.float32]] = {}
+
+    def add(self, layer: str, first: int, values: Tensor) -> None:
+        if layer not in self.kept:
+            needed = sum(a.nbytes for a in self.kept.values()) + 4 * self.count * values[0].numel()
+            if needed > MAX_KEPT_BYTES:
+                raise ValueError(
+                    f"These activations need more than {MAX_KEPT_BYTES >> 30} GB. Ask for fewer "
+                    "layers or images, or use Network.reduce, which keeps none."
+                )
+            self.kept[layer] = np.empty((self.count, *values.shape[1:]), np.float32)
+        torch.from_numpy(self.kept[layer][first : first + len(values)]).copy_(values)
+
+
+def by_unit(values: Tensor) -> Tensor:
+    """N x units, channels varying fastest: free of copying for channels-last activations."""
+    return (values.permute(0, 2, 3, 1) if values.ndim == 4 else values).reshape(len(values), -1)

@@ -1,0 +1,65 @@
+"""The one look that all figures share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which readers with any common colour vision can tell apart.
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
+PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "black"]
+WIDTH = 8.0  # inches, shown at 100 px each
+
+#: Decorates each function that draws.
+themed = mpl.rc_context(
+    {
+        "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlesize": 10,
+        "font.size": 9,
+        "figure.labelsize": 9,
+        "legend.fontsize": 8,
+        "legend.frameon": False,
+        "lines.linewidth": 1.3,
+        "lines.markersize": 3.5,
+        "text.parse_math": False,  # users' labels are text, whatever dollar signs they hold
+    }
+)
+
+
+def panels(count: int, columns: int = 4, height: float = 2.4, **shared: Any) -> tuple[Figure, Any]:
+    """A figure of the page's width, and a flat list of `count` axes, `height` inches a row."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure((WIDTH, height * rows + 0.3), dpi=160, layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for index, spare in enumerate(axes[count:], start=count):
+        spare.remove()
+        axes[index - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None) -> None:
+    """A logarithmic "x" or "y" axis, labelled with plain numbers."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if ticks is not None:
+        axis.set_ticks(ticks)
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def layer_axis(axes: Axes, layers: Sequence[str], most: int = 40) -> None:
+    """Name the stages along x, or every few of them if there are more than `most`."""
+    positions = range(len(layers) - 1, -1, -(-(-len(layers) // most)))
+    axes.set_xticks(positions, [layers[i] for i in positions], rotation=90, fontsize=7)
+
+
+def shared_legend(figure: Figure, axes: Axes, **options: Any) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=5, **options)

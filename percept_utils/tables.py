@@ -1,0 +1,51 @@
+"""CSV in which text stays text, both for a spreadsheet and for the package."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from percept_utils.storage import write_atomically
+
+# A spreadsheet runs a cell that starts with one of these; a leading apostrophe prevents that.
+_FORMULA = r"'*[=+\-@\t\r]"
+
+
+def escape(text: str) -> str:
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if re.match(f"'{_FORMULA}", text) else text
+
+
+def column_types(table: pd.DataFrame) -> dict[str, str]:
+    kinds = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+    return {name: kinds.get(column.dtype.kind, "str") for name, column in table.items()}
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    safe = table.copy()
+    for name, kind in column_types(table).items():
+        if kind == "str":
+            safe[name] = table[name].map(lambda cell: escape(str(cell)), na_action="ignore")
+    write_atomically(path, safe.rename(columns=escape).to_csv(index=False, lineterminator="\n"))
+
+
+def read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
+    """Undo `write_csv`, given the table's `column_types`."""
+    if not types:
+        return pd.DataFrame()
+    table = pd.read_csv(
+        path,
+        header=0,
+        names=list(types),
+        dtype=types,
+        keep_default_na=False,
+        na_values={name: [""] for name, kind in types.items() if kind == "float64"},
+        float_precision="round_trip",
+    )
+    for name, kind in types.items():
+        if kind == "str":
+            table[name] = table[name].map(unescape)
+    return table

@@ -1,0 +1,77 @@
+"""Generate the chapters' notebooks from their Markdown, and execute one."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+
+from percept_utils import checks
+from percept_utils.experiments.definition import SCALES
+
+ROOT = Path(__file__).parent.parent
+CHAPTERS = ROOT / "chapters"
+CELL_TIMEOUT_SECONDS = {"smoke": 600, "quick": 900, "paper": None}
+#: Progress bars and hub advice go to stderr, which fails a chapter.
+QUIET = {"TQDM_DISABLE": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"}
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in CHAPTERS.glob("*.md"))
+
+
+def environment() -> dict[str, str]:
+    """Quiet, and with this Python first on the path, since that is where kernels look for it."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return {**os.environ, **QUIET, "PATH": path}
+
+
+def notebook_text(name: str) -> str:
+    notebook = jupytext.read(CHAPTERS / f"{name}.md")
+    notebook.metadata.pop("jupytext")  # generated one way, so nothing should try to sync it back
+    for index, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{index}"
+        if "hide-cell" in cell.metadata.get("tags", []):
+            cell.metadata["cellView"] = "form"  # Colab's way to fold a cell
+    return nbformat.writes(notebook) + "\n"
+
+
+def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
+    notebook = jupytext.read(path)
+    for cell in notebook.cells:
+        cell.source = cell.source.replace('SCALE = "quick"', f'SCALE = "{scale}"')
+    client = NotebookClient(notebook, timeout=CELL_TIMEOUT_SECONDS[scale], kernel_name="python3")
+    client.execute(cwd=str(folder), env=environment())
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    if stderr := "".join(output.text for output in outputs if output.get("name") == "stderr"):
+        raise RuntimeError(f"{path.name} wrote to stderr:\n{stderr}")
+    return notebook
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["pair", "run"])
+    parser.add_argument("name", nargs="?")
+    parser.add_argument("--scale", default="quick")
+    options = parser.parse_args()
+    if options.action == "pair":
+        for name in names():
+            (CHAPTERS / f"{name}.ipynb").write_text(notebook_text(name), "utf-8", newline="")
+        return
+    try:
+        checks.one_of("chapter", options.name, names())
+        checks.one_of("scale", options.scale, SCALES)
+    except ValueError as error:
+        sys.exit(str(error))
+    target = ROOT / "_build" / "chapters" / f"{options.name}.ipynb"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(execute(CHAPTERS / f"{options.name}.md", options.scale, target.parent), target)
+    print(f"Wrote {target.relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    main()

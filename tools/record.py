@@ -1,0 +1,36 @@
+"""Make the recorded results: `python -m tools.record EXPERIMENT [RUN ...]`.
+
+Each run is saved under data/results as it ends. After an interruption, the cache resumes it.
+"""
+
+import sys
+from typing import Any
+
+from percept_utils import experiments, storage
+
+RUNS: dict[str, dict[str, dict[str, Any]]] = {
+    "contrast": {
+        **{
+            f"{network}-24": {"network": network, "repeats": 24}
+            for network in ("vgg16", "inception_v3", "resnet50", "vit_b16")
+        },
+        **{
+            f"vgg16-scrambled{seed}-24": {"network": "vgg16:scrambled", "repeats": 24, "seed": seed}
+            for seed in range(3)
+        },
+        "vgg16-250": {"network": "vgg16"},
+    },
+}
+
+
+def main(experiment: str, *names: str) -> None:
+    for name in names or RUNS[experiment]:
+        result = experiments.run(experiment, "paper", **RUNS[experiment][name])
+        if "missing_data" in result.provenance:
+            sys.exit(result.provenance["missing_data"])
+        result.save(storage.DATA / "results" / experiment / name)
+        print(f"{name}: {result.provenance['compute_seconds']:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
