@@ -18,6 +18,8 @@ html:
   home_page_in_navbar: true
 
 sphinx:
+  local_extensions:
+    tools.observer: .
   config:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

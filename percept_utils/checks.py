@@ -22,6 +22,10 @@ def whole_number(name: str, value: object, low: int, high: int) -> None:
         raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
 
 
+def seed(value: object) -> None:
+    whole_number("seed", value, 0, 2**32 - 1)
+
+
 def distinct_numbers(name: str, values: Collection[float], low: float, high: float) -> None:
     for value in values:
         number(f"Each of {name}", value, low, high)

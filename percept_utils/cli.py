@@ -27,9 +27,9 @@ def main(arguments: list[str] | None = None) -> int:
         print("percept: Stopped. The same command resumes the run.", file=sys.stderr)
         return 130
     made = result.provenance
-    print(
-        f"{result}\n{made['stimuli']:,} stimuli, {made['compute_seconds']:.1f} s, {made['device']}"
-    )
+    size = f"{made['stimuli']:,} stimuli, " if made["stimuli"] else ""
+    print(textwrap.fill(f"Tables: {', '.join(result.tables)}", 100, subsequent_indent="   "))
+    print(f"{size}{made['compute_seconds']:.1f} s, {made['device']}")
     for row in scorecard(result).itertuples():
         print(textwrap.fill(f"{row.claim} {row.verdict}: {row.ours}", 100, subsequent_indent="   "))
     out = options["out"]

@@ -19,6 +19,11 @@ def unescape(text: str) -> str:
     return text[1:] if re.match(f"'{_FORMULA}", text) else text
 
 
+def label(value: object) -> str:
+    """A cell as a reader would write it: 3, not 3.0."""
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def column_types(table: pd.DataFrame) -> dict[str, str]:
     kinds = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
     return {name: kinds.get(column.dtype.kind, "str") for name, column in table.items()}
@@ -36,16 +41,17 @@ def read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
     """Undo `write_csv`, given the table's `column_types`."""
     if not types:
         return pd.DataFrame()
+    floats = [name for name, kind in types.items() if kind == "float64"]
     table = pd.read_csv(
         path,
         header=0,
         names=list(types),
-        dtype=types,
+        dtype=types | dict.fromkeys(floats, "str"),
         keep_default_na=False,
-        na_values={name: [""] for name, kind in types.items() if kind == "float64"},
-        float_precision="round_trip",
     )
     for name, kind in types.items():
         if kind == "str":
             table[name] = table[name].map(unescape)
-    return table
+    for name in floats:  # by Python, because the default parser of pandas 2 loses the last bit
+        table[name] = [float(text or "nan") for text in table[name]]
+    return table.astype(types)

@@ -1,5 +1,6 @@
 import functools
 import os
+import shutil
 
 import pytest
 
@@ -42,6 +43,19 @@ def data(monkeypatch, downloads, missing):
         return paths
 
     return fetch
+
+
+@pytest.fixture(scope="module")
+def browser(missing):
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        missing("Chromium is not on the path.")
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND"  # pages under test reach no host
+        yield playwright.chromium.launch(executable_path=program, args=[offline])
 
 
 @pytest.fixture

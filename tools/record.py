@@ -20,6 +20,8 @@ RUNS: dict[str, dict[str, dict[str, Any]]] = {
         },
         "vgg16-250": {"network": "vgg16"},
     },
+    "things_and_stuff": {"stand-ins": {}},
+    "thresholds": {"pilot": {}},
 }
 
 

@@ -2,5 +2,13 @@
 
 from percept_utils.datasets.contrast import contrast_matching, modelfest
 from percept_utils.datasets.download import DataUnavailable, fetch
+from percept_utils.datasets.photographs import sample_image, stand_ins
 
-__all__ = ["DataUnavailable", "contrast_matching", "fetch", "modelfest"]
+__all__ = [
+    "DataUnavailable",
+    "contrast_matching",
+    "fetch",
+    "modelfest",
+    "sample_image",
+    "stand_ins",
+]

@@ -2,7 +2,7 @@
 
 Each experiment is a subpackage of three modules:
 
-- `measure`: `SCALES` (a frozen `Settings` for each scale), `conditions(settings)`, and
+- `measure`: `SCALES` (a frozen `Settings` for each scale), `conditions(settings, seed)`, and
   `instrument(settings, network)`, which returns a function from a condition and the run's seed
   to a `Measurement`. `NETWORKS` gives each scale's default network, where one is used.
 - `analysis`: `analyse(tables, settings, seed)` yields further named tables.
@@ -24,7 +24,7 @@ import pandas as pd
 
 from percept_utils import checks
 
-NAMES = ("contrast",)
+NAMES = ("contrast", "things_and_stuff", "thresholds")
 SCALES = ("smoke", "quick", "paper")
 
 Condition = dict[str, Any]

@@ -46,9 +46,9 @@ def run(
     """
     measure = module_of(experiment, "measure")
     checks.one_of("scale", scale, SCALES)
-    checks.whole_number("seed", seed, 0, 2**32 - 1)
+    checks.seed(seed)
     chosen = _override(measure.SCALES[scale], settings)
-    conditions = measure.conditions(chosen)
+    conditions = measure.conditions(chosen, seed)
     checks.whole_number("The number of conditions", len(conditions), 1, MAX_CONDITIONS)
     model = _load_network(experiment, measure, network, scale, seed)
     digests = [cache.digest(condition) for condition in conditions]
@@ -135,7 +135,8 @@ def _measure_all(
     folder = storage.cache_folder() / "conditions" / provenance["experiment"]
     folder.mkdir(parents=True, exist_ok=True)
     entries, instrument = [], None
-    progress = tqdm(conditions, desc=provenance["experiment"], unit="condition", leave=False)
+    # The delay keeps the bar out of runs that are cached, or that fail at once.
+    progress = tqdm(conditions, desc=provenance["experiment"], unit="condition", delay=1)
     for condition, digest in zip(progress, digests, strict=True):
         path = folder / f"{cache.digest([context, digest])}.json"
         entry = cache.load(path)
@@ -149,11 +150,13 @@ def _measure_all(
 
 
 def _device(network: Any) -> str:
-    if network is not None and network.device.type == "cuda":
-        import torch
+    if network is None:
+        return f"cpu ({platform.machine()}, {os.cpu_count()} cores)"
+    import torch
 
+    if network.device.type == "cuda":
         return f"cuda ({torch.cuda.get_device_name(network.device)})"
-    return f"cpu ({platform.machine()}, {os.cpu_count()} cores)"
+    return f"cpu ({platform.machine()}, {torch.get_num_threads()} of {os.cpu_count()} cores)"
 
 
 def _versions() -> dict[str, str]:

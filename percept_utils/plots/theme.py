@@ -1,9 +1,11 @@
 """The one look that all figures share."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +14,10 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "black"]
+IMAGE_CONDITIONS = {  # as in Mahncke et al.
+    "scenes": {"color": GREEN, "marker": "o"},
+    "textures": {"color": BLUE, "marker": "^"},
+}
 WIDTH = 8.0  # inches, shown at 100 px each
 
 #: Decorates each function that draws.
@@ -35,7 +41,7 @@ themed = mpl.rc_context(
 def panels(count: int, columns: int = 4, height: float = 2.4, **shared: Any) -> tuple[Figure, Any]:
     """A figure of the page's width, and a flat list of `count` axes, `height` inches a row."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((WIDTH, height * rows + 0.3), dpi=160, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for index, spare in enumerate(axes[count:], start=count):
@@ -48,16 +54,30 @@ def log_axis(axes: Axes, which: str, ticks: Sequence[float] | None = None) -> No
     """A logarithmic "x" or "y" axis, labelled with plain numbers."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = sorted(axis.get_view_interval())
     if ticks is not None:
         axis.set_ticks(ticks)
+    elif high < 100 * low:  # decades alone would leave one or two numbers
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 30 * low else (1, 3)))
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
 def layer_axis(axes: Axes, layers: Sequence[str], most: int = 40) -> None:
     """Name the stages along x, or every few of them if there are more than `most`."""
-    positions = range(len(layers) - 1, -1, -(-(-len(layers) // most)))
+    positions = range(len(layers) - 1, -1, -math.ceil(len(layers) / most))
     axes.set_xticks(positions, [layers[i] for i in positions], rotation=90, fontsize=7)
+
+
+def interval_rows(
+    axes: Axes, names: pd.Series, table: pd.DataFrame, value: str, **style: Any
+) -> None:
+    """A named row for each of the table's, from the top: its `value`, `lower` and `upper`."""
+    rows = range(len(table))
+    axes.hlines(rows, table["lower"], table["upper"], **style)
+    axes.plot(table[value], rows, "o", **style)
+    axes.set_yticks(rows, names, fontsize=8)
+    axes.set_ylim(len(table) - 0.4, -0.6)
 
 
 def shared_legend(figure: Figure, axes: Axes, **options: Any) -> None:

@@ -1,6 +1,14 @@
 """Parameters and a seed to images."""
 
-from percept_utils.stimuli.gratings import grating, random_gratings, sensitivity_chart
-from percept_utils.stimuli.series import Series
+from percept_utils import lazy
 
-__all__ = ["Series", "grating", "random_gratings", "sensitivity_chart"]
+__getattr__, __all__ = lazy.exports(
+    __name__,
+    {
+        "display": ["aperture", "beside_fixation"],
+        "eidolons": ["displacement_field", "eidolon"],
+        "gratings": ["grating", "random_gratings", "sensitivity_chart"],
+        "series": ["Series"],
+        "sessions": ["export_session", "schedule"],
+    },
+)

@@ -72,7 +72,8 @@ def vit_modules(model):
 
 
 def alexnet_modules(model):
-    names = "conv1 relu1 pool1 conv2 relu2 pool2 conv3 relu3 conv4 relu4 conv5 relu5 pool5".split()
+    names = ["conv1", "relu1", "pool1", "conv2", "relu2", "pool2", "conv3", "relu3"]
+    names += ["conv4", "relu4", "conv5", "relu5", "pool5"]
     head = {"fc6": 1, "relu6": 2, "fc7": 4, "relu7": 5, "fc8": 6}
     return {name: f"features.{index}" for index, name in enumerate(names)} | {
         name: f"classifier.{index}" for name, index in head.items()

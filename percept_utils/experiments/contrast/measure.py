@@ -34,7 +34,7 @@ SCALES = {
 NETWORKS = {"smoke": "vgg16", "quick": "vgg16", "paper": "vgg19"}
 
 
-def conditions(settings: Settings) -> list[Condition]:
+def conditions(settings: Settings, seed: int) -> list[Condition]:
     shared = {"repeats": settings.repeats, "layers": settings.layers}
     return [
         {"contrast": float(contrast), "frequency": float(frequency), **shared}

@@ -1,0 +1,1 @@
+"""Contrast energy and spatial coherence of two sets of images (Mahncke et al., Fig. 1)."""

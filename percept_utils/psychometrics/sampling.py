@@ -1,0 +1,106 @@
+"""Draw from a NumPyro model's posterior, and say how far the draws can be trusted."""
+
+import functools
+import os
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+from numpyro import diagnostics
+from numpyro.infer import NUTS, init_to_uniform
+from scipy import special, stats
+
+from percept_utils.psychometrics.diagnostics import ConvergenceWarning, Diagnostics
+
+# Read when JAX first looks for devices. Otherwise it takes most of the GPU's memory from torch.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+CHAINS = 4
+#: The share of proposals to accept, and draws as a multiple of those asked for. The second is
+#: slower and surer, and is tried only if the first fails a check.
+_ATTEMPTS = ((0.9, 1), (0.99, 2))
+
+Draws = dict[str, NDArray]
+
+
+def sample(
+    model: Callable[[Any], None], data: Any, draws: int, seed: int
+) -> tuple[Draws, Diagnostics]:
+    """The model's deterministic sites, with all chains along the first axis.
+
+    `data` is a tree of arrays. Other data of the same shapes reuse the compiled sampler.
+    """
+    for acceptance, multiple in _ATTEMPTS:
+        chains, divergences = _run_chains(model, data, draws * multiple, acceptance, seed)
+        report = diagnose(chains, divergences)
+        if report.converged:
+            break
+    else:
+        warnings.warn(report.advice, ConvergenceWarning, stacklevel=3)
+    joined = {name: np.concatenate(values, dtype=float) for name, values in chains.items()}
+    return joined, report
+
+
+def _run_chains(
+    model: Callable[[Any], None], data: Any, draws: int, acceptance: float, seed: int
+) -> tuple[Draws, int]:
+    # Models of this size are faster on the CPU. Threads run the chains side by side, which
+    # NumPyro's own way can do only if it was asked before JAX started.
+    cpu = jax.devices("cpu")[0]
+    with jax.default_device(cpu):
+        data = jax.device_put(data, cpu)
+        keys = list(jax.random.split(jax.random.PRNGKey(np.uint32(seed)), CHAINS))
+        chain = _chain.lower(model, draws, data, acceptance, keys[0]).compile()
+    with ThreadPoolExecutor(min(CHAINS, os.cpu_count() or 1)) as pool:
+        runs = list(pool.map(lambda key: jax.device_get(chain(data, acceptance, key)), keys))
+    sites, diverged = jax.tree.map(lambda *parts: np.stack(parts), *runs)
+    return sites, int(diverged.sum())
+
+
+@functools.partial(jax.jit, static_argnums=(0, 1))
+def _chain(model: Callable[[Any], None], draws: int, data: Any, acceptance: float, key: Any) -> Any:
+    warmup = max(draws // 2, 300)
+    kernel = NUTS(model, target_accept_prob=acceptance, init_strategy=init_to_uniform(radius=0.5))
+
+    def step(state: Any, _: None) -> tuple[Any, Any]:
+        state = kernel.sample(state, (data,), {})
+        return state, (state.z, state.diverging)
+
+    start = kernel.init(key, warmup, None, (data,), {})
+    _, history = jax.lax.scan(step, start, length=warmup + draws)
+    positions, diverged = jax.tree.map(lambda values: values[warmup:], history)
+    sites = jax.vmap(kernel.postprocess_fn((data,), {}))(positions)
+    return {name: values for name, values in sites.items() if name not in positions}, diverged
+
+
+def diagnose(chains: Draws, divergences: int) -> Diagnostics:
+    """From arrays of chains x draws x anything."""
+    values = np.concatenate([v.reshape(*v.shape[:2], -1) for v in chains.values()], axis=2)
+    values = values[..., np.ptp(values, axis=(0, 1)) != 0]
+    half = values.shape[1] // 2
+    r_hats, sizes = [], []
+    for part in np.array_split(values, 1 + values.shape[2] // 256, axis=2):  # bounds the memory
+        halves = np.concatenate([part[:, :half], part[:, -half:]])
+        bulk = _normal_scores(halves)
+        tails = _normal_scores(np.abs(halves - np.median(halves, axis=(0, 1))))
+        r_hats += [diagnostics.gelman_rubin(scores).max() for scores in (bulk, tails)]
+        # The estimate turns negative for draws that are much better than independent.
+        ess = diagnostics.effective_sample_size(bulk)
+        sizes.append(np.where(ess < 0, np.inf, ess).min())
+    return Diagnostics(float(np.max(r_hats)), float(np.min(sizes)), divergences)
+
+
+def _normal_scores(values: NDArray) -> NDArray:
+    count = values.shape[0] * values.shape[1]
+    ranks = stats.rankdata(values.reshape(count, -1), axis=0)
+    return special.ndtri((ranks - 3 / 8) / (count + 1 / 4)).reshape(values.shape)
+
+
+def summarise(draws: NDArray, name: str, mass: float = 0.95) -> dict[str, NDArray]:
+    """The median, as `name`, and the highest-density interval, as `lower` and `upper`."""
+    lower, upper = diagnostics.hpdi(draws, mass)
+    return {name: np.median(draws, axis=0), "lower": lower, "upper": upper}

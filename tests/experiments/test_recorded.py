@@ -1,0 +1,58 @@
+"""Recorded results must be what the code gives today."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from percept_utils import experiments, networks, storage
+from percept_utils.experiments.definition import module_of
+
+
+def runs(*names):
+    folders = [f for name in names for f in sorted((storage.DATA / "results" / name).iterdir())]
+    return pytest.mark.parametrize("folder", folders, ids=lambda f: f"{f.parent.name}/{f.name}")
+
+
+def rerun(recorded, **narrower):
+    made = recorded.provenance
+    options = {"network": made["network"], "seed": made["seed"], **made["settings"], **narrower}
+    result = experiments.run(made["experiment"], **options)
+    assert result.provenance["weights_hash"] == made["weights_hash"]
+    return result
+
+
+def assert_slice_agrees(recorded, result, table, keys, rtol, atol=0):
+    new = result.tables[table]
+    old = new[keys].merge(recorded.tables[table], how="left")
+    for column in new.select_dtypes(float):
+        np.testing.assert_allclose(new[column], old[column], rtol, atol, err_msg=column)
+
+
+@runs("contrast")
+def test_a_cell_of_each_contrast_run(folder, no_data):
+    recorded = experiments.Result.load(folder)
+    # Every stage where that is quick, and the first few of the largest run.
+    is_large = recorded.settings["repeats"] > 24
+    layers = networks.load(recorded.network).layers[:3] if is_large else []
+    result = rerun(recorded, contrasts=[0.5], frequencies=[7], layers=layers)
+    assert_slice_agrees(
+        recorded, result, "response", ["contrast", "frequency", "layer"], 0.01, 1e-9
+    )
+
+
+@runs("things_and_stuff")
+def test_some_images_of_things_and_stuff(folder, data):
+    data("things"), data("stuff")
+    recorded = experiments.Result.load(folder)
+    result = rerun(recorded, images=5, permutations=20)
+    assert_slice_agrees(recorded, result, "statistics", ["kind", "image", "channel"], 0.005, 1e-6)
+
+
+@runs("contrast", "thresholds")
+def test_derived_tables_follow_from_the_measured_ones(folder, data):
+    data("contrast_matching")
+    recorded = experiments.Result.load(folder)
+    name, seed = recorded.provenance["experiment"], recorded.provenance["seed"]
+    settings = module_of(name, "measure").Settings(**recorded.settings)
+    for table, again in module_of(name, "analysis").analyse(recorded.tables, settings, seed):
+        pd.testing.assert_frame_equal(again, recorded.tables[table], check_dtype=False)
