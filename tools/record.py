@@ -8,6 +8,15 @@ from typing import Any
 
 from percept_utils import experiments, storage
 
+
+def _context_runs(samples: int, **small: Any) -> dict[str, dict[str, Any]]:
+    models = ["vgg16", "vgg16:scrambled", "vgg16:untrained", "resnet50", "inception_v3"]
+    return {f"vgg16-{samples}": {"network": "vgg16", "samples": samples}} | {
+        f"{network.replace(':', '-')}-48": {"network": network, "samples": 48, **small}
+        for network in [*models, "gabor", "steerable_pyramid"]
+    }
+
+
 RUNS: dict[str, dict[str, dict[str, Any]]] = {
     "contrast": {
         **{
@@ -20,6 +29,9 @@ RUNS: dict[str, dict[str, dict[str, Any]]] = {
         },
         "vgg16-250": {"network": "vgg16"},
     },
+    "segmentation": _context_runs(120),
+    "crowding": _context_runs(500, spacings=()),
+    "shape": _context_runs(500),
     "things_and_stuff": {"stand-ins": {}},
     "thresholds": {"pilot": {}},
 }

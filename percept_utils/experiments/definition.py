@@ -8,6 +8,8 @@ Each experiment is a subpackage of three modules:
 - `analysis`: `analyse(tables, settings, seed)` yields further named tables.
 - `claims`: `findings(results)` yields a `Finding` for each claim and network or data set.
 
+The three context tasks share one subpackage, in which each task's `measure` bears its name.
+
 Only `measure`, with what it imports, is part of the cache key. A condition must hold every
 setting that its measurement depends on; a `Path` in it stands for the file's content.
 """
@@ -24,7 +26,8 @@ import pandas as pd
 
 from percept_utils import checks
 
-NAMES = ("contrast", "things_and_stuff", "thresholds")
+CONTEXT_TASKS = ("segmentation", "crowding", "shape")
+NAMES = ("contrast", *CONTEXT_TASKS, "things_and_stuff", "thresholds")
 SCALES = ("smoke", "quick", "paper")
 
 Condition = dict[str, Any]
@@ -47,4 +50,6 @@ def seed_for(seed: int, *parameters: str | float) -> int:
 
 def module_of(experiment: str, part: str) -> ModuleType:
     checks.one_of("experiment", experiment, NAMES)
+    if experiment in CONTEXT_TASKS:
+        experiment, part = "context", experiment if part == "measure" else part
     return importlib.import_module(f"percept_utils.experiments.{experiment}.{part}")

@@ -41,7 +41,7 @@ def is_control(result: Result) -> bool:
 
 
 def claims() -> pd.DataFrame:
-    """Each claim's experiment, wording, published value and criterion."""
+    """Each claim's experiments, wording, published value and criterion."""
     return pd.read_csv(storage.DATA / "claims.csv", keep_default_na=False)
 
 
@@ -64,7 +64,8 @@ def scorecard(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:
     """
     results = _as_list(results)
     found, wanted = findings(results), claims()
-    wanted = wanted[wanted["experiment"].isin({r.provenance["experiment"] for r in results})]
+    present = {result.provenance["experiment"] for result in results}
+    wanted = wanted[[not present.isdisjoint(names.split()) for names in wanted["experiment"]]]
     rows = [
         {"claim": claim.claim, "statement": claim.statement, "published": claim.published}
         | _combine(found[found["claim"] == claim.claim])

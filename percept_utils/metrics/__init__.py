@@ -6,6 +6,8 @@ __getattr__, __all__ = lazy.exports(
     __name__,
     {
         "change": ["ChangeMeter", "mean_change"],
+        "information": ["mutual_information", "shuffled_information"],
+        "layer_information": ["information_by_layer"],
         "lgn": ["lgn_maps", "lgn_statistics"],
     },
 )

@@ -9,7 +9,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from percept_utils.networks.network import Network, Stimuli, by_unit
+from percept_utils.networks.batches import Stimuli
+from percept_utils.networks.network import Network
+from percept_utils.networks.units import by_unit
 
 _GROUPS = 10  # of stimuli, for the jackknife
 _PROBE_UNITS = 8192  # of a layer, on which its standard error and noise floor are estimated

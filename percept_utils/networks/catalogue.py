@@ -93,8 +93,7 @@ def load(
             controls.recalibrate(whole)
     name += f"@{Path(checkpoint).name}" if checkpoint else ""
     name += f":{control}" if control else ""
-    # A user's module may call .view(), which channels-last tensors do not allow.
-    return Network(name, whole, stages, weights_hash, device, channels_last=layout is not None)
+    return Network(name, whole, stages, weights_hash, device, is_known=layout is not None)
 
 
 def _build(weights: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:

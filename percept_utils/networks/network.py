@@ -7,21 +7,17 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from percept_utils import checks, images
+from percept_utils import checks
+from percept_utils.networks.batches import Stimuli, batches, check_is_batch
+from percept_utils.networks.boxes import Box
+from percept_utils.networks.patches import Backgrounds, Patched
 from percept_utils.networks.stages import Stage, reading
 
 MAX_KEPT_BYTES = 16 * 2**30
 _BATCH_SIZES = {"cpu": 8, "cuda": 64}
-
-
-class Stimuli(Protocol):
-    """A list or array of images of one size, or a `stimuli.Series`."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, index: int, /) -> ArrayLike: ...
 
 
 class Reducer(Protocol):
@@ -36,6 +32,10 @@ class _AllRead(Exception):
     """Ends a pass once the last wanted stage has been read."""
 
 
+class _NeedsDense(Exception):
+    """The model did something that only an ordinary tensor allows."""
+
+
 class Network:
     """A model with named stages. `networks.load` makes one."""
 
@@ -46,13 +46,18 @@ class Network:
         stages: list[Stage],
         weights_hash: str,
         device: str | None = None,
-        channels_last: bool = False,
+        is_known: bool = False,
     ) -> None:
         self.name = name
         self.weights_hash = weights_hash
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.batch_size = _BATCH_SIZES.get(self.device.type, 8)
-        self._format = torch.channels_last if channels_last else torch.contiguous_format
+        #: Where stimuli differ only in a box, recompute only what that box can reach.
+        self.use_patches = True
+        # Another model may call .view(), which channels-last tensors do not allow, or lay out
+        # whole images from its first step, which leaves no memory for a larger batch.
+        self._format = torch.channels_last if is_known else torch.contiguous_format
+        self._growth = 8 if is_known else 1
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]
@@ -81,11 +86,15 @@ class Network:
         When the GPU runs out of memory, this halves `batch_size` and starts a new reducer.
         """
         stages = self.select(layers)
-        _check_is_batch(stimuli)
+        check_is_batch(stimuli)
+        use_patches = self.use_patches
         while True:
             try:
                 with torch.inference_mode(), _full_precision(self.device):
-                    return self._stream(stimuli, start(), stages)
+                    return self._stream(stimuli, start(), stages, use_patches)
+            except _NeedsDense:
+                use_patches = False
+                continue
             except torch.OutOfMemoryError:
                 if self.batch_size == 1:
                     raise
@@ -100,12 +109,19 @@ class Network:
             checks.one_of(f"layer of {self.name}:", name, self.stages)
         return [self.stages[name] for name in wanted]
 
-    def _stream(self, stimuli: Stimuli, reducer: R, stages: list[Stage]) -> R:
-        size = images.check(stimuli[0]).shape[:2]
-        for first in range(0, len(stimuli), self.batch_size):
-            last = min(first + self.batch_size, len(stimuli))
-            batch = self._to_tensor([stimuli[index] for index in range(first, last)], size)
-            self._pass(batch, first, reducer, stages)
+    def _stream(self, stimuli: Stimuli, reducer: R, stages: list[Stage], use_patches: bool) -> R:
+        first, background, known = 0, None, Backgrounds()
+        most = self.batch_size * (self._growth if use_patches else 1)
+        for pictures, box in batches(stimuli, self.batch_size, most):
+            background = self._to_tensor(pictures[:1]) if background is None else background
+            if box and use_patches:
+                _, rows, columns = box.within(Box.whole(background.shape))
+                patch = self._to_tensor([picture[rows, columns] for picture in pictures])
+                known.next_pass()
+                self._pass(Patched(background, patch, box, known), first, reducer, stages)
+            else:
+                self._pass(self._to_tensor(pictures), first, reducer, stages)
+            first += len(pictures)
         return reducer
 
     def _pass(self, batch: Tensor, first: int, reducer: Reducer, stages: list[Stage]) -> None:
@@ -113,6 +129,7 @@ class Network:
 
         def visit(stage: Stage, values: Tensor) -> None:
             nonlocal unread
+            values = values.view_for_reading() if isinstance(values, Patched) else values
             reducer.add(stage.name, first, values)
             unread -= 1
             if unread == 0:
@@ -124,16 +141,16 @@ class Network:
         except torch.OutOfMemoryError:
             raise
         except (RuntimeError, AssertionError) as error:
+            if isinstance(batch, Patched):
+                raise _NeedsDense from error
             size = " x ".join(map(str, batch.shape[2:]))
             cause = " ".join(str(error).split())
             raise ValueError(f"{self.name} failed on images of {size} px: {cause}") from error
 
-    def _to_tensor(self, pictures: list[ArrayLike], size: tuple[int, ...]) -> Tensor:
-        batch = np.empty((len(pictures), *size, 3), np.float32)
-        for slot, picture in zip(batch, map(images.check, pictures), strict=True):
-            if picture.shape[:2] != size:
-                raise ValueError(f"Images must have one size, not {size} and {picture.shape[:2]}.")
-            slot[:] = images.colour(picture)
+    def _to_tensor(self, pictures: list[NDArray]) -> Tensor:
+        batch = np.empty((len(pictures), *pictures[0].shape[:2], 3), np.float32)
+        for slot, picture in zip(batch, pictures, strict=True):
+            slot[:] = picture
         tensor = torch.from_numpy(batch).to(self.device).permute(0, 3, 1, 2)
         return tensor.contiguous(memory_format=self._format)
 
@@ -154,14 +171,6 @@ def _options_of(model: nn.Module) -> str:
     plain = (bool, int, float, str)
     options = [[v for v in vars(m).values() if isinstance(v, plain)] for m in model.modules()]
     return repr(options)
-
-
-def _check_is_batch(stimuli: Stimuli) -> None:
-    if len(stimuli) == 0:
-        raise ValueError("The batch holds no image.")
-    first = np.asarray(stimuli[0])
-    if first.ndim == 1 or first.shape[1:] == (3,):
-        raise ValueError("A batch is a list of images. For a single image, pass [image].")
 
 
 @contextmanager
@@ -185,7 +194,10 @@ class _Keeper:
 
     def add(self, layer: str, first: int, values: Tensor) -> None:
         if layer not in self.kept:
-            needed = sum(a.nbytes for a in self.kept.values()) + 4 * self.count * values[0].numel()
+            needed = (
+                sum(a.nbytes for a in self.kept.values())
+                + 4 * self.count * values.shape[1:].numel()
+            )
             if needed > MAX_KEPT_BYTES:
                 raise ValueError(
                     f"These activations need more than {MAX_KEPT_BYTES >> 30} GB. Ask for fewer "
@@ -193,8 +205,3 @@ class _Keeper:
                 )
             self.kept[layer] = np.empty((self.count, *values.shape[1:]), np.float32)
         torch.from_numpy(self.kept[layer][first : first + len(values)]).copy_(values)
-
-
-def by_unit(values: Tensor) -> Tensor:
-    """N x units, channels varying fastest: free of copying for channels-last activations."""
-    return (values.permute(0, 2, 3, 1) if values.ndim == 4 else values).reshape(len(values), -1)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from percept_utils.psychometrics.sheets import Sheet, read_sheet
+from percept_utils.sheets import Sheet, read_sheet, to_numbers
 from percept_utils.storage import StrPath
 
 #: The columns of a table of trials that are not conditions.
@@ -99,38 +99,16 @@ def _answered_trials(
             correct = _PSYCHOPY_CORRECT
     answers = sheet.column(correct)
     answers = answers[~answers.str.casefold().isin(_UNANSWERED)]
-    scores = _numbers(answers.map(lambda text: _ANSWERS.get(text.casefold(), text)))
+    scores = to_numbers(answers.map(lambda text: _ANSWERS.get(text.casefold(), text)))
     sheet.refuse(answers, ~scores.isin([0, 1]), "is not 0, 1, True or False")
-    table = {"intensity": _intensities(sheet, sheet.column(intensity)[answers.index])}
-    table["correct"] = scores.astype(int)
+    levels = sheet.column(intensity)[answers.index]
+    table = {"intensity": sheet.numbers(levels), "correct": scores.astype(int)}
+    why = "is negative; intensities are linear, not in dB or log units"
+    sheet.refuse(levels, table["intensity"] < 0, why)
     for name, column in labels.items():
         table[name] = text = sheet.column(column)[answers.index]
         sheet.refuse(text, text.isin(["", "--"]), "is blank, but the trial has an answer")
     return pd.DataFrame(table)
-
-
-def _numbers(text: pd.Series) -> pd.Series:
-    """NaN where the text is no number. A comma is a decimal mark."""
-    numbers = {}
-    for value in text.unique():
-        try:
-            numbers[value] = float(value.replace(",", ".").replace("−", "-").replace("_", "?"))
-        except ValueError:
-            numbers[value] = np.nan
-    return text.map(numbers).astype(float)
-
-
-def _intensities(sheet: Sheet, text: pd.Series) -> pd.Series:
-    values = _numbers(text)
-    sheet.refuse(text, ~np.isfinite(values), "is not a number")
-    sheet.refuse(text, values < 0, "is negative; intensities are linear, not in dB or log units")
-    # Files with semicolons come from places that write 1.000 for a thousand; the others, 1,000.
-    usual, unusual = ",." if sheet.separator == ";" else ".,"
-    grouped = text.str.fullmatch(rf"[1-9]\d{{0,2}}[{unusual}]\d{{3}}")
-    plainly_decimal = text.str.contains(unusual, regex=False) & ~grouped
-    if text.str.contains(usual, regex=False).any() or not plainly_decimal.any():
-        sheet.refuse(text, grouped, "may be a decimal or thousands; save it without grouping")
-    return values
 
 
 def _labels(text: pd.Series, column: str, as_numbers: bool) -> pd.Series:
@@ -138,10 +116,10 @@ def _labels(text: pd.Series, column: str, as_numbers: bool) -> pd.Series:
     distinct = pd.Series(text.unique(), dtype=object)
     if (
         as_numbers
-        and np.isfinite(_numbers(distinct)).all()
+        and np.isfinite(to_numbers(distinct)).all()
         and not distinct.str.match(r"0\d").any()
     ):
-        return _numbers(text)
+        return to_numbers(text)
     plain = distinct.str.casefold().str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
     if plain.duplicated().any():
         first, second, *_ = distinct[plain == plain[plain.duplicated()].iloc[0]]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from percept_utils.tables import unescape
@@ -41,6 +42,18 @@ class Sheet:
             )
         return self.cells[found[0]].rename(name)
 
+    def numbers(self, text: pd.Series) -> pd.Series:
+        """A column's cells as finite numbers."""
+        values = to_numbers(text)
+        self.refuse(text, ~np.isfinite(values), "is not a number")
+        # Files with semicolons come from places that write 1.000 for a thousand; the others, 1,000.
+        usual, unusual = ",." if self.separator == ";" else ".,"
+        grouped = text.str.fullmatch(rf"[1-9]\d{{0,2}}[{unusual}]\d{{3}}")
+        plainly_decimal = text.str.contains(unusual, regex=False) & ~grouped
+        if text.str.contains(usual, regex=False).any() or not plainly_decimal.any():
+            self.refuse(text, grouped, "may be a decimal or thousands; save it without grouping")
+        return values
+
     def refuse(self, values: pd.Series, bad: pd.Series, why: str) -> None:
         """Raise for the first of `values` that is `bad`, if any."""
         if bad.any():
@@ -48,6 +61,17 @@ class Sheet:
             raise ValueError(
                 f"{self.path}, column {values.name!r}, row {row}: {values[row]!r} {why}."
             )
+
+
+def to_numbers(text: pd.Series) -> pd.Series:
+    """NaN where the text is no number. A comma is a decimal mark."""
+    numbers = {}
+    for value in text.unique():
+        try:
+            numbers[value] = float(value.replace(",", ".").replace("−", "-").replace("_", "?"))
+        except ValueError:
+            numbers[value] = np.nan
+    return text.map(numbers).astype(float)
 
 
 def spelling(name: str) -> str:
@@ -66,7 +90,9 @@ def read_sheet(path: Path, names: Sequence[str]) -> Sheet:
     best = max(ranks, key=lambda key: ranks[key][:2])
     matches, _, header_row = ranks[best]
     if is_workbook and matches and len(tied := [k for k in ranks if ranks[k][0] == matches]) > 1:
-        raise ValueError(f"{path} has trials on the sheets {', '.join(tied)}. Keep one a file.")
+        raise ValueError(
+            f"{path} has such a table on the sheets {', '.join(tied)}. Keep one a file."
+        )
     try:
         rows = [_tidy(row) for row in readings[best]()]
     except csv.Error as error:

@@ -1,0 +1,1 @@
+"""Segmentation, crowding and shape: three tasks with one analysis (Dekel, §4)."""

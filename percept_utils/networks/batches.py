@@ -1,0 +1,61 @@
+"""Stimuli to batches, each with the box outside which it equals the first stimulus."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from percept_utils import images
+from percept_utils.networks.boxes import Box
+
+_LARGEST_BOX = 0.7  # as a share of the image; beyond it, little work could be saved
+
+
+class Stimuli(Protocol):
+    """A list or array of images of one size, or a `stimuli.Series`."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> ArrayLike: ...
+
+
+def check_is_batch(stimuli: Stimuli) -> None:
+    if len(stimuli) == 0:
+        raise ValueError("The batch holds no image.")
+    first = np.asarray(stimuli[0])
+    if first.ndim == 1 or first.shape[1:] == (3,):
+        raise ValueError("A batch is a list of images. For a single image, pass [image].")
+
+
+def batches(stimuli: Stimuli, size: int, most: int) -> Iterator[tuple[list[NDArray], Box | None]]:
+    """Lists of `size` images or, where the box is small enough to afford it, of up to `most`.
+
+    The box is None if the images differ nowhere, or in too large a part.
+    """
+    first = _own_copy(stimuli[0])
+    area = first.shape[0] * first.shape[1]
+    pending, box, is_local = [first], None, True
+    for index in range(1, len(stimuli)):
+        picture = _own_copy(stimuli[index])
+        if picture.shape[:2] != first.shape[:2]:
+            raise ValueError(
+                f"Images must have one size, not {first.shape[:2]} and {picture.shape[:2]}."
+            )
+        grown = None
+        if is_local:
+            differs = picture != first
+            changed = Box.around(differs[..., 0] if differs.shape[2] == 1 else differs.any(axis=2))
+            grown = box.joined(changed) if box else changed
+            if grown and grown.area > _LARGEST_BOX * area:
+                grown, is_local = None, False
+        if len(pending) >= (min(size * (area // grown.area), most) if grown else size):
+            yield pending, box
+            pending = []
+        pending.append(picture)
+        box = grown
+    yield pending, box
+
+
+def _own_copy(picture: ArrayLike) -> NDArray[np.float32]:
+    """H x W x 1 or 3. A copy, since a series may draw each image into the same array."""
+    return np.atleast_3d(np.array(images.check(picture), np.float32))
