@@ -20,7 +20,7 @@ def mutual_information(
     """Bits for each unit, from samples x units and a class label for each sample.
 
     Each unit's values go into `bins` bins of equal count, except that equal values share a bin.
-    So do values within `tolerance`: by default, a millionth of the largest magnitude of any unit.
+    So do clusters within `tolerance`: by default, a millionth of any unit's largest magnitude.
     This is the plug-in estimate, which is too high by about `shuffled_information`.
     """
     shape = np.shape(activations)[1:]
@@ -51,18 +51,28 @@ def count(
     order, sizes = np.argsort(classes, kind="stable"), np.bincount(classes)
     above = np.zeros((bins + 1, len(sizes), values.shape[1]), np.int32)  # each bin's lower edge
     above[0] = sizes[:, None]
-    ranks = np.arange(1, bins) * (len(values) - 1) // bins
     varying = np.flatnonzero(high - low > tolerance)
     step = max(_CHUNK // len(values), 1)
     for start in range(0, len(varying), step):
         units = varying[start : start + step]
         part = values.take(units, axis=1)[order]
-        ordered = part.T.copy()
-        ordered.sort(axis=1)
-        edges = np.ascontiguousarray(ordered[:, ranks].T) + part.dtype.type(tolerance)
+        edges = _edges(part, bins, part.dtype.type(tolerance))
         for label, rows in enumerate(np.split(part, np.cumsum(sizes)[:-1])):
             above[1:-1, label, units] = (rows[:, None] > edges).sum(axis=0, dtype=np.int32)
     return above[:-1] - above[1:]
+
+
+def _edges(values: NDArray, bins: int, tolerance: np.floating) -> NDArray:
+    """(bins - 1) x units: the quantiles, each raised past any cluster of values that it lies in."""
+    ordered = values.T.copy()
+    ordered.sort(axis=1)
+    ranks = np.arange(1, bins) * (len(values) - 1) // bins
+    before, edge, after, next_after = (
+        ordered.take(ranks + step, axis=1, mode="clip").T for step in (-1, 0, 1, 2)
+    )
+    # Two values are that close now and then by chance; three hardly ever are.
+    is_cluster = np.minimum(after - before, next_after - edge) <= tolerance
+    return np.ascontiguousarray(edge + tolerance * is_cluster)
 
 
 def _checked(activations: ArrayLike, labels: ArrayLike) -> tuple[NDArray, NDArray[np.intp]]:

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 _CALIBRATION_IMAGES = 8
+_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 
 
 def reinitialise(model: nn.Module) -> None:
@@ -20,7 +21,7 @@ def reinitialise(model: nn.Module) -> None:
 def scramble(model: nn.Module) -> None:
     """Permute each layer's weights, and its biases. Batch norms then need `recalibrate`."""
     for module in model.modules():
-        channels = torch.randperm(module.num_features) if _is_batch_norm(module) else None
+        channels = torch.randperm(module.num_features) if isinstance(module, _NORMS) else None
         for parameter in module.parameters(recurse=False):
             order = channels
             if order is None:
@@ -34,7 +35,7 @@ def recalibrate(model: nn.Module) -> None:
     The stored ones describe the trained filters. With any others, activations vanish or explode
     with depth, and the control would differ from the network in more than its learning.
     """
-    norms = [module for module in model.modules() if _is_batch_norm(module)]
+    norms = [module for module in model.modules() if isinstance(module, _NORMS)]
     if not norms:
         return
     frequency = torch.hypot(torch.fft.fftfreq(224)[:, None], torch.fft.rfftfreq(224))
@@ -47,7 +48,3 @@ def recalibrate(model: nn.Module) -> None:
     with torch.no_grad():
         model((0.5 + 0.2 * pink / pink.std()).clamp(0, 1))
     model.eval()
-
-
-def _is_batch_norm(module: nn.Module) -> bool:
-    return isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d)

@@ -98,8 +98,8 @@ class Fit:
         positive = cells.loc[cells["intensity"] > 0, "intensity"]
         grid = np.geomspace(positive.min(), positive.max(), points)
         condition = self._condition_of_curve()
-        weight = np.bincount(cells["curve"], cells["trials"])
-        weight /= np.bincount(condition, weight)[condition]
+        trials = np.bincount(cells["curve"], cells["trials"])
+        weight = trials / np.bincount(condition, trials)[condition]
         starts = np.unique(condition, return_index=True)[1]  # curves are sorted by condition
         every = np.arange(len(weight))[:, None]
         means = [np.add.reduceat(p * weight[:, None], starts) for p in self._predict(every, grid)]

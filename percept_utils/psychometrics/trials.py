@@ -3,6 +3,7 @@
 import glob
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -45,12 +46,13 @@ def read_trials(
     labels = {role: name for role, name in [("participant", participant), ("image", image)] if name}
     labels |= {name: name for name in conditions}
 
-    parts, dropped, files = [], {}, trial_files(path)
+    parts, files = [], trial_files(path)
+    dropped: Counter[str] = Counter()
     for file in files:
         sheet = read_sheet(file, [intensity, correct, *labels.values()])
         answered = _answered_trials(sheet, intensity, correct, labels)
         if len(answered) < len(sheet.cells):
-            dropped[file.name] = dropped.get(file.name, 0) + len(sheet.cells) - len(answered)
+            dropped[file.name] += len(sheet.cells) - len(answered)
         if len(answered):
             parts.append(answered)
     if not parts:

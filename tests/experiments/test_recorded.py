@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from percept_utils import experiments, networks, storage
-from percept_utils.experiments.definition import module_of
+from percept_utils.experiments.definition import CONTEXT_TASKS, module_of
 
 
 def runs(*names):
-    folders = [f for name in names for f in sorted((storage.DATA / "results" / name).iterdir())]
+    folders = [f for name in names for f in sorted(storage.DATA.glob(f"results/{name}/*"))]
     return pytest.mark.parametrize("folder", folders, ids=lambda f: f"{f.parent.name}/{f.name}")
 
 
@@ -40,6 +40,19 @@ def test_a_cell_of_each_contrast_run(folder, no_data):
     )
 
 
+@runs(*CONTEXT_TASKS)
+def test_a_condition_of_each_context_run(folder, monkeypatch):
+    recorded = experiments.Result.load(folder)
+    measure = module_of(recorded.provenance["experiment"], "measure")
+    every = measure.conditions
+    monkeypatch.setattr(measure, "conditions", lambda *arguments: every(*arguments)[:2])
+    is_large = recorded.settings["samples"] > 48 or recorded.network == "gabor"
+    first_layers = recorded.tables["layers"]["layer"].unique()[:2].tolist()
+    result = rerun(recorded, layers=first_layers if is_large else [])
+    keys = ["size", "jitter", "location", "context", "layer"]
+    assert_slice_agrees(recorded, result, "layers", keys, 0.01, 1e-4)
+
+
 @runs("things_and_stuff")
 def test_some_images_of_things_and_stuff(folder, data):
     data("things"), data("stuff")
@@ -48,7 +61,7 @@ def test_some_images_of_things_and_stuff(folder, data):
     assert_slice_agrees(recorded, result, "statistics", ["kind", "image", "channel"], 0.005, 1e-6)
 
 
-@runs("contrast", "thresholds")
+@runs("contrast", *CONTEXT_TASKS, "thresholds")
 def test_derived_tables_follow_from_the_measured_ones(folder, data):
     data("contrast_matching")
     recorded = experiments.Result.load(folder)

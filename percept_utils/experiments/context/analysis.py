@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from percept_utils.experiments.context.layout_files import read_accuracies
@@ -72,7 +71,11 @@ def _counts(pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stages(layers: pd.DataFrame) -> pd.DataFrame:
-    """Each stage's mean over configurations, with the standard error over them."""
+    """Each stage's means over configurations, with standard errors over them."""
+    keys = [*CONFIGURATION, "layer"]
+    easy = layers.query("context == 'easy'").set_index(keys)["information"].rename("easy")
+    layers = layers.join(easy, keys).eval("gap = easy - information")
     groups = layers.groupby(["context", "layer"], sort=False)
-    table = groups[["information", "shuffled", "corrected"]].mean()
-    return table.assign(se=np.nan_to_num(groups["information"].sem())).reset_index()
+    table = groups[["information", "shuffled", "corrected", "gap"]].mean()
+    errors = groups[["information", "gap"]].sem().fillna(0)
+    return table.assign(se=errors["information"], gap_se=errors["gap"]).reset_index()

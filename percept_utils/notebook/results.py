@@ -1,60 +1,15 @@
-"""What chapters show: figures with captions, tables and notices, alike in the book and on Colab."""
+"""Runs and verdicts as a chapter shows them, with or without the data in reach."""
 
-import base64
-import html
-import io
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import pandas as pd
-from IPython.display import HTML, display
-from matplotlib.figure import Figure
-
 from percept_utils import experiments
 from percept_utils.datasets import DataUnavailable
 from percept_utils.experiments import Result
+from percept_utils.notebook.output import heading, notice, say, table
 
 T = TypeVar("T")
-_CSS_PIXELS_AN_INCH = 100
-
-
-def figure(drawing: Figure, alt: str, caption: str) -> None:
-    """Show a figure with its alternative text, and a caption that says what it rests on."""
-    png = io.BytesIO()
-    drawing.savefig(png, format="png", dpi="figure", facecolor="white")
-    width = round(drawing.get_figwidth() * _CSS_PIXELS_AN_INCH)
-    data = base64.b64encode(png.getvalue()).decode()
-    # As HTML too, because the book's renderer drops the alternative text of a plain image.
-    tag = f'<img src="data:image/png;base64,{data}" width="{width}" alt="{html.escape(alt)}">'
-    display({"text/html": tag, "image/png": data}, raw=True)
-    _block(caption, "font-size: 0.9em; margin: 0.3em 0 1em")
-
-
-def say(text: str) -> None:
-    """A paragraph of plain text, for sentences whose numbers come from results."""
-    _block(text, "margin: 0.5em 0")
-
-
-def notice(text: str) -> None:
-    _block(text, "border-left: 5px solid #E69F00; background: #E69F0026; padding: 0.6em", "note")
-
-
-def _block(text: str, style: str, role: str = "paragraph") -> None:
-    # The classes keep MathJax away from dollar signs in users' names.
-    attributes = f'role="{role}" class="tex2jax_ignore mathjax_ignore"'
-    display(
-        HTML(f'<p {attributes} style="{style}; overflow-wrap: anywhere">{html.escape(text)}</p>')
-    )
-
-
-def table(rows: pd.DataFrame, digits: int = 3) -> None:
-    markup = rows.to_html(
-        index=False, border=0, na_rep="", justify="left", float_format=f"{{:.{digits}g}}".format
-    ).replace("<td>", '<td style="text-align: left">')
-    display(
-        HTML(f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto">{markup}</div>')
-    )
 
 
 def describe(result: Result) -> str:
@@ -92,9 +47,7 @@ def verdicts(results: list[Result]) -> None:
     """Each claim with its criterion and verdict, over the findings that it rests on."""
     found, criteria = experiments.findings(results), experiments.claims().set_index("claim")
     for row in experiments.scorecard(results).itertuples():
-        _block(
-            f"{row.claim}. {row.statement}: {row.verdict}", "font-weight: bold; margin: 1.2em 0 0"
-        )
+        heading(f"{row.claim}. {row.statement}: {row.verdict}")
         published = f"Published: {row.published}. " if row.published else ""
         say(f"{published}Holds if: {criteria.loc[row.claim, 'criterion']}.")
         own = found[found["claim"] == row.claim].drop(columns="claim")

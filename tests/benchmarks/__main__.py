@@ -1,0 +1,53 @@
+"""`make bench [NAME=...]`: time the package beside what a researcher would use instead.
+
+Each benchmark runs in a process of its own, and replaces its rows in data/benchmarks.csv.
+"""
+
+import datetime
+import importlib
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from percept_utils import checks, storage
+
+NAMES = ("contrast", "context", "images", "fits")
+TABLE = storage.DATA / "benchmarks.csv"
+
+
+def hardware():
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+
+
+def main(*names):
+    if names[:1] == ("--child",):
+        for row in importlib.import_module(f"tests.benchmarks.{names[1]}").rows():
+            print(json.dumps(row), flush=True)
+        return 0
+    missed = False
+    for name in names or NAMES:
+        checks.one_of("benchmark", name, NAMES)
+        command = [sys.executable, "-m", "tests.benchmarks", "--child", name]
+        output = subprocess.check_output(command, env=os.environ | {"TQDM_DISABLE": "1"}, text=True)
+        new = pd.DataFrame(map(json.loads, output.splitlines()))
+        print(new.to_string(index=False), "\n", flush=True)
+        missed |= any(new["ratio"] < new["target"]) or any(new["peak_gb"] > 4)
+        new = new.assign(benchmark=name, hardware=hardware(), date=datetime.date.today())
+        old = [pd.read_csv(TABLE).query("benchmark != @name")] if TABLE.exists() else []
+        table = pd.concat([*old, new]).sort_values(
+            "benchmark", key=lambda c: c.map(NAMES.index), kind="stable"
+        )
+        table.to_csv(TABLE, index=False, float_format="%.3g")
+    return "A target was missed." if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

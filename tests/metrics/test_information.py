@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import signal
+from sklearn.metrics import mutual_info_score
+from torch import nn
+
+from percept_utils import metrics, networks, stimuli
+from percept_utils.metrics.layer_information import measure_layers
+
+RANDOM = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("labels", [np.arange(500) % 4, np.arange(500) // 125])
+def test_constant_units_carry_nothing_in_any_order(labels):
+    assert metrics.mutual_information(np.tile([0, 3.7], (500, 1)), labels).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("samples", [48, 120, 500])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_perfect_unit_carries_everything(classes, samples):
+    labels = RANDOM.permutation(samples) % classes
+    units = np.column_stack([labels, labels + RANDOM.random(samples) / 2, -labels * 1e-3])
+    np.testing.assert_allclose(metrics.mutual_information(units, labels), np.log2(classes))
+
+
+@pytest.mark.parametrize("samples", [37, 500])
+def test_it_equals_scikit_learns_on_the_same_bins(samples):
+    labels = RANDOM.choice(list("ABCDEF"), samples)
+    units = RANDOM.normal(size=(samples, 30)) + (labels == "B")[:, None]
+    units[:, 10:] = np.maximum(units[:, 10:] - np.linspace(-1, 1.5, 20), 0)  # zeros share a bin
+    edges = np.quantile(units, np.arange(1, 8) / 8, axis=0, method="lower")
+    bins = (units[:, None] > edges).sum(axis=1)
+    assert bins[:, 0].tolist() == pd.qcut(units[:, 0], 8, labels=False).tolist()
+    expected = [mutual_info_score(labels, column) / np.log(2) for column in bins.T]
+    np.testing.assert_allclose(metrics.mutual_information(units, labels), expected, atol=1e-12)
+
+
+def test_the_shuffled_control_is_the_mean_over_shuffles():
+    labels, units = np.arange(500) % 6, RANDOM.normal(size=(500, 2))
+    units[:, 1] = np.maximum(units[:, 1], 0.8)
+    shuffles = [metrics.mutual_information(units, RANDOM.permutation(labels)) for _ in range(1500)]
+    exact = metrics.shuffled_information(units, labels)
+    np.testing.assert_allclose(exact, np.mean(shuffles, axis=0), rtol=0.04)
+    assert exact[0] == pytest.approx(7 * 5 / (2 * 500 * np.log(2)), rel=0.05)  # Miller and Madow
+
+
+def test_the_round_off_of_an_fft_is_no_information():
+    pictures, labels = stimuli.crowding(jitter=0, count=48)
+    filtered = signal.fftconvolve(np.array(list(pictures)), np.ones((1, 5, 5), np.float32), "same")
+    out_of_reach = np.s_[:80, ::4]
+    assert metrics.mutual_information(filtered, labels, tolerance=0)[out_of_reach].mean() > 1
+    assert metrics.mutual_information(filtered, labels)[out_of_reach].max() == 0
+
+
+@pytest.mark.parametrize(
+    ("units", "labels", "cause"),
+    [([[1], [np.nan]], [0, 1], "NaN"), ([[1], [2]], [0, 1, 1], "one label a sample")],
+)
+def test_bad_input_is_refused(units, labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        metrics.mutual_information(units, labels)
+
+
+@pytest.fixture(scope="module")
+def small_network():
+    model = nn.Sequential(nn.Conv2d(3, 6, 9, 4), nn.ReLU(), nn.Conv2d(6, 12, 7, 2), nn.ReLU())
+    return networks.load(model, control="untrained")
+
+
+def test_layers_equal_the_exact_value_and_samples_lie_within_their_error(small_network):
+    exact, sampled = [], []
+    for layout in ("easy", "stripes"):
+        pictures, labels = stimuli.shape(22.7, 2, layout, count=32)
+        every = small_network.activations(pictures).values()
+        exact.append([metrics.mutual_information(values, labels).mean() for values in every])
+        whole = metrics.information_by_layer(small_network, pictures, labels, units=10**6)
+        np.testing.assert_allclose(whole["information"], exact[-1], rtol=1e-9)
+        assert (whole["se"] == 0).all()
+        table, parts = measure_layers(small_network, pictures, labels, None, 1024)
+        assert (abs(table["information"] - exact[-1]) < 3 * table["se"]).all()
+        assert (table["se"] < 0.25 * table["information"]).all()
+        sampled.append(parts)
+    gaps = pd.Series(sampled[0] - sampled[1])
+    assert abs(gaps.mean() - np.mean(np.subtract(*exact))) < 3 * gaps.sem()
+
+
+def test_small_probabilities_are_not_taken_for_round_off():
+    model = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, 2))
+    model[2].weight.data[:] = 0
+    model[2].weight.data[1], model[2].bias.data[1] = 1, -40
+    labels = np.arange(16) % 2
+    table = metrics.information_by_layer(
+        networks.load(model), np.ones((16, 8, 8)) * labels[:, None, None], labels
+    )
+    assert table.set_index("layer").loc["prob", "information"] == pytest.approx(0.5)
