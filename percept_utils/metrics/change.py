@@ -15,7 +15,7 @@ from percept_utils.networks.units import by_unit
 
 _GROUPS = 10  # of stimuli, for the jackknife
 _PROBE_UNITS = 8192  # of a layer, on which its standard error and noise floor are estimated
-_CPU_CHUNK = 2**16  # units handled at once, so that each is fetched from memory only once
+_CPU_CHUNK = 2**17  # units handled at once, so that each is fetched from memory only once
 
 
 def mean_change(

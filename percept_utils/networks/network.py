@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from percept_utils import checks
+from percept_utils.networks import kernels
 from percept_utils.networks.batches import Stimuli, batches, check_is_batch
 from percept_utils.networks.boxes import Box
 from percept_utils.networks.patches import Backgrounds, Patched
@@ -59,6 +60,8 @@ class Network:
         self._format = torch.channels_last if is_known else torch.contiguous_format
         self._growth = 8 if is_known else 1
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
+        if is_known:
+            kernels.install(self.model)
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]
         self.stages = {s.name: s for s in [Stage("data", "data", model, at_input=True), *stages]}

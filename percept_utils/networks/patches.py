@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from percept_utils.networks.boxes import Box
+from percept_utils.networks.kernels import FASTER
 
 aten = torch.ops.aten
 Arguments = dict[str, Any]
@@ -113,7 +114,8 @@ def _by_name(operation: Any, args: tuple[Any, ...], kwargs: Arguments) -> Argume
 
 def _call(operation: Any, arguments: Arguments) -> Tensor:
     named = {p.name: arguments[p.name] for p in operation._schema.arguments if p.kwarg_only}
-    return operation(*(value for name, value in arguments.items() if name not in named), **named)
+    positional = (value for name, value in arguments.items() if name not in named)
+    return FASTER.get(operation, operation)(*positional, **named)
 
 
 @functools.cache

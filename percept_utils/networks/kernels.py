@@ -1,0 +1,124 @@
+"""Two operations that dominate a pass on the CPU, computed with less work than torch's own.
+
+Each takes the arguments of the torch operation, and falls back on it where there is no gain.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.utils.weak import WeakIdKeyDictionary
+
+_TILE, _WINDOW = 4, 6  # px a side of the outputs computed together, and of the inputs they see
+_POINTS = (0, 5 / 8, -5 / 8, 3 / 2, -3 / 2)  # near-reciprocal pairs keep round-off near torch's
+_FEWEST_CHANNELS = 128  # with fewer, the transforms cost what the products save
+_MOST_WASTE = 1.7  # the area of whole tiles over that of the output
+_TILES_AT_ONCE = 256
+_filters = WeakIdKeyDictionary()
+
+
+def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
+    stride, padding, dilation, groups = options
+    if (
+        _is_cpu_inference(values)
+        and weight.shape[2:] == (3, 3)
+        and min(weight.shape[:2]) >= _FEWEST_CHANNELS
+        and {*stride, *dilation, groups} == {1}
+        and set(padding) in ({0}, {1})
+    ):
+        size = np.array(values.shape[2:]) + 2 * padding[0] - 2
+        if size.min() > 0 and np.prod(size + -size % _TILE) <= _MOST_WASTE * size.prod():
+            return _winograd(values, weight, bias, padding[0])
+    return functional.conv2d(values, weight, bias, *options)
+
+
+def max_pool2d(values: Tensor, *options: Any) -> Tensor:
+    """torch also finds where each maximum lies, which takes nine times as long."""
+    kernel, stride, padding, dilation, ceil_mode = options
+    geometry = [set(np.ravel(option)) for option in (kernel, stride, padding, dilation)]
+    if _is_cpu_inference(values) and geometry == [{2}, {2}, {0}, {1}] and not ceil_mode:
+        windows = values.unfold(2, 2, 2).unfold(3, 2, 2)
+        largest = torch.maximum(windows[..., 0, 0], windows[..., 0, 1])
+        return largest.clamp_min_(windows[..., 1, 0]).clamp_min_(windows[..., 1, 1])
+    return functional.max_pool2d(values, *options)
+
+
+FASTER = {torch.ops.aten.conv2d.default: conv2d, torch.ops.aten.max_pool2d.default: max_pool2d}
+
+
+class _Conv2d(nn.Conv2d):
+    def forward(self, values: Tensor) -> Tensor:
+        options = self.stride, self.padding, self.dilation, self.groups
+        return conv2d(values, self.weight, self.bias, *options)
+
+
+class _MaxPool2d(nn.MaxPool2d):
+    def forward(self, values: Tensor) -> Tensor:
+        options = self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode
+        return max_pool2d(values, *options)
+
+
+def install(model: nn.Module) -> None:
+    """Make a model's zero-padded convolutions and its pooling use these, in place."""
+    faster: dict[type, Any] = {nn.Conv2d: _Conv2d, nn.MaxPool2d: _MaxPool2d}
+    for module in model.modules():
+        module.__class__ = faster.get(type(module), type(module))
+
+
+def _is_cpu_inference(values: Tensor) -> bool:
+    return (
+        type(values) is Tensor
+        and values.is_cpu
+        and torch.is_inference_mode_enabled()
+        and values.is_contiguous(memory_format=torch.channels_last)
+    )
+
+
+def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int) -> Tensor:
+    """Winograd's convolution: 36 products for each 4 x 4 outputs, in place of 144."""
+    _, to_points, to_outputs = _transforms(values.dtype)
+    filters = _transformed(weight)
+    height, width = (side + 2 * padding - 2 for side in values.shape[2:])
+    rows, columns = -(-height // _TILE), -(-width // _TILE)
+    margins = 0, 0, padding, padding + -width % _TILE, padding, padding + -height % _TILE
+    output = values.new_empty(len(values), rows, _TILE, columns, _TILE, len(weight))
+    offset = values.new_zeros(len(weight)) if bias is None else bias
+    images, strip = (max(_TILES_AT_ONCE // tiles, 1) for tiles in (rows * columns, columns))
+    for group, targets in zip(values.split(images), output.split(images), strict=True):
+        padded = functional.pad(group.permute(0, 2, 3, 1), margins)
+        windows = padded.unfold(1, _WINDOW, _TILE).unfold(2, _WINDOW, _TILE)
+        for part, target in zip(windows.split(strip, 1), targets.split(strip, 1), strict=True):
+            points = _along_both(to_points, part.permute(4, 5, 0, 1, 2, 3))
+            products = points.view(_WINDOW**2, -1, weight.shape[1]) @ filters
+            tiles = _along_both(to_outputs, products).view(_TILE, _TILE, *part.shape[:3], -1)
+            torch.add(tiles.permute(2, 3, 0, 4, 1, 5), offset, out=target)
+    whole = output.view(len(values), rows * _TILE, columns * _TILE, -1)
+    return whole[:, :height, :width].contiguous().permute(0, 3, 1, 2)
+
+
+def _transformed(weight: Tensor) -> Tensor:
+    """36 x inputs x outputs. It is kept with a copy of the weights, since a user may edit them."""
+    if weight not in _filters or not torch.equal(_filters[weight][0], weight):
+        filters = _along_both(_transforms(weight.dtype)[0], weight.permute(2, 3, 1, 0))
+        _filters[weight] = weight.clone(), filters.view(_WINDOW**2, -1, len(weight))
+    return _filters[weight][1]
+
+
+def _along_both(matrix: Tensor, squares: Tensor) -> Tensor:
+    """Multiply the rows, and then the columns, of squares that span the leading axes."""
+    after, before = matrix.shape
+    return matrix @ (matrix @ squares.reshape(before, -1)).view(after, before, -1)
+
+
+@functools.cache
+def _transforms(dtype: torch.dtype) -> list[Tensor]:
+    """For filters, inputs and outputs: polynomials at five points and at infinity."""
+
+    def evaluation(terms: int) -> np.ndarray:
+        return np.vstack([np.vander(_POINTS, terms, increasing=True), np.eye(terms)[-1]])
+
+    matrices = evaluation(3), np.linalg.inv(evaluation(_WINDOW)).T, evaluation(_TILE).T
+    return [torch.tensor(matrix, dtype=dtype) for matrix in matrices]

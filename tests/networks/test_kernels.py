@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from percept_utils import metrics, networks, stimuli
+from percept_utils.networks import kernels
+
+
+def channels_last(*shape):
+    return torch.randn(*shape).contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@torch.inference_mode()
+def test_convolution_equals_torchs_in_double_precision(seed, monkeypatch):
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    count, height, width = random.integers([1, 12, 12], [5, 40, 80]).tolist()
+    values, weight = channels_last(count, 128, height, width), torch.randn(130, 128, 3, 3) / 34
+    bias, padding = torch.randn(130) if seed % 3 else None, [seed % 2] * 2
+    exact = functional.conv2d(values.double(), weight.double(), padding=padding)
+    exact += 0 if bias is None else bias.view(-1, 1, 1)
+    monkeypatch.setattr(kernels, "_TILES_AT_ONCE", 100)
+    monkeypatch.delattr(functional, "conv2d")  # so that nothing can fall back on it
+    error = kernels.conv2d(values, weight, bias, [1, 1], padding, [1, 1], 1) - exact
+    assert error.std() < 2e-6 and error.abs().max() < 3e-5
+
+
+@pytest.mark.parametrize("options", [(2, 2, 0, 1, False), (2, 2, 0, 1, True), (3, 2, 1, 1, False)])
+@pytest.mark.parametrize("size", [(8, 6), (7, 9), (2, 3)])
+@torch.inference_mode()
+def test_pooling_equals_torchs(options, size):
+    values = channels_last(3, 5, *size)
+    assert torch.equal(
+        kernels.max_pool2d(values, *options), functional.max_pool2d(values, *options)
+    )
+
+
+def test_edited_weights_take_effect_and_gradients_still_flow():
+    network = networks.load("resnet18:untrained", device="cpu")
+    pictures = [stimuli.grating(1, 7)]
+    network.activations(pictures)
+    network.model[1].layer3[0].conv2.weight.data.neg_()
+    batch = torch.tensor(pictures[0]).expand(1, 3, -1, -1).requires_grad_()
+    scores = network.model[:2](batch)
+    found = network.activations(pictures, ["fc"])["fc"]
+    np.testing.assert_allclose(found, scores.detach(), atol=1e-5)
+    assert torch.autograd.grad(scores[0, 0], batch)[0].abs().sum() > 0
+
+
+def test_their_round_off_is_not_taken_for_information(load_network, monkeypatch):
+    # A tile mixes round-off from changing inputs into outputs that they cannot reach.
+    task, layers = stimuli.crowding(count=48), ["conv3_1", "relu3_3", "conv4_1", "pool4"]
+    fast = metrics.information_by_layer(load_network("vgg16"), *task, layers)
+    monkeypatch.setattr(kernels, "_is_cpu_inference", lambda _: False)
+    plain = metrics.information_by_layer(load_network("vgg16"), *task, layers)
+    np.testing.assert_allclose(fast["information"], plain["information"], rtol=0.005)
