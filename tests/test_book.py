@@ -30,6 +30,15 @@ def test_without_data_a_chapter_says_what_is_recorded(name, tmp_path, no_data):
     assert any("recorded, not computed" in notice for notice in notices)
 
 
+PAGES = sorted((chapters.ROOT / "book").glob("*.md"))
+
+
+@pytest.mark.parametrize("page", [p.name for p in PAGES if b"{code-cell}" in p.read_bytes()])
+def test_the_examples_of_a_page_run(page, tmp_path, no_data):
+    notebook = chapters.execute(chapters.ROOT / "book" / page, "smoke", tmp_path)
+    assert notebook.cells[-1].get("outputs") or notebook.cells[-2].outputs
+
+
 @pytest.fixture
 def build_page(tmp_path, no_data):
     """Builds a book of one page with the real configuration, and gives the exit status."""

@@ -1,7 +1,18 @@
 """What chapters show."""
 
 from percept_utils.notebook import context
-from percept_utils.notebook.output import figure, notice, say, table
+from percept_utils.notebook.output import figure, heading, notice, say, table
 from percept_utils.notebook.results import describe, optional, run, verdicts
 
-__all__ = ["context", "describe", "figure", "notice", "optional", "run", "say", "table", "verdicts"]
+__all__ = [
+    "context",
+    "describe",
+    "figure",
+    "heading",
+    "notice",
+    "optional",
+    "run",
+    "say",
+    "table",
+    "verdicts",
+]

@@ -1,0 +1,28 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Results
+    chapters:
+      - file: book/scorecard
+  - caption: Dekel (2017)
+    chapters:
+      - file: chapters/contrast
+      - file: chapters/segmentation
+      - file: chapters/crowding
+      - file: chapters/shape
+  - caption: Mahncke et al. (2025)
+    chapters:
+      - file: chapters/things_and_stuff
+      - file: chapters/thresholds
+      - file: book/observer
+  - caption: Your own material
+    chapters:
+      - file: book/running
+      - file: book/networks
+      - file: book/images
+      - file: book/trials
+  - caption: Reference
+    chapters:
+      - file: book/data
+      - file: book/status
+      - file: book/developing
