@@ -7,6 +7,7 @@ parts:
   - caption: Dekel (2017)
     chapters:
       - file: chapters/contrast
+      - file: chapters/masking
       - file: chapters/segmentation
       - file: chapters/crowding
       - file: chapters/shape

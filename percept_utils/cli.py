@@ -8,7 +8,7 @@ from typing import Any
 
 from percept_utils import __version__
 from percept_utils.experiments import run, scorecard
-from percept_utils.experiments.definition import NAMES, SCALES
+from percept_utils.experiments.catalogue import NAMES, SCALES
 
 _OWN_OPTIONS = ("scale", "network", "seed", "out")
 

@@ -15,6 +15,7 @@ Image = NDArray[np.floating]
 MAX_PIXELS = 80_000_000
 SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 MID_GREY = 0.5
+LUMA = (0.299, 0.587, 0.114)  # Rec. 601
 
 
 def load(path: StrPath, size: int | None = None) -> Image:
@@ -102,6 +103,11 @@ def check(image: ArrayLike) -> Image:
 def colour(image: Image) -> Image:
     """H x W x 3, with a grey image repeated in each channel."""
     return image if image.ndim == 3 else np.repeat(image[..., None], 3, axis=2)
+
+
+def grey(image: Image) -> Image:
+    """H x W: the luma of a colour image."""
+    return image if image.ndim == 2 else image @ np.array(LUMA, image.dtype)
 
 
 def square(image: Image, size: int) -> Image:

@@ -10,7 +10,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from percept_utils import checks
-from percept_utils.experiments.definition import SCALES
+from percept_utils.experiments.catalogue import SCALES
 
 ROOT = Path(__file__).parent.parent
 CHAPTERS = ROOT / "chapters"

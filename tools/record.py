@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from percept_utils import experiments, storage
+from percept_utils.experiments.masking.measure import HUMAN_SETS
 
 
 def _context_runs(samples: int, **small: Any) -> dict[str, dict[str, Any]]:
@@ -14,6 +15,21 @@ def _context_runs(samples: int, **small: Any) -> dict[str, dict[str, Any]]:
     return {f"vgg16-{samples}": {"network": "vgg16", "samples": samples}} | {
         f"{network.replace(':', '-')}-48": {"network": network, "samples": 48, **small}
         for network in [*models, "gabor", "steerable_pyramid"]
+    }
+
+
+def _masking_runs() -> dict[str, dict[str, Any]]:
+    trained = ["vgg16", "resnet50", "inception_v3"]
+    baselines = ["vgg16:scrambled", "vgg16:untrained", "gabor", "steerable_pyramid", "pixels"]
+    designs: list[tuple[str, list[str], dict[str, Any]]] = [
+        ("people", trained + baselines, {"sets": HUMAN_SETS, "repeats": 4}),
+        ("kodak", trained, {"sets": ["kodak"], "kodak_patches": 100, "repeats": 2}),
+    ]
+    return {
+        f"{network.replace(':', '-')}-{name}": {"network": network, **settings}
+        | ({} if network == "vgg16" else {"scales": [100]})
+        for name, models, settings in designs
+        for network in models
     }
 
 
@@ -29,6 +45,7 @@ RUNS: dict[str, dict[str, dict[str, Any]]] = {
         },
         "vgg16-250": {"network": "vgg16"},
     },
+    "masking": _masking_runs(),
     "segmentation": _context_runs(120),
     "crowding": _context_runs(500, spacings=()),
     "shape": _context_runs(500),
@@ -42,6 +59,7 @@ def main(experiment: str, *names: str) -> None:
         result = experiments.run(experiment, "paper", **RUNS[experiment][name])
         if "missing_data" in result.provenance:
             sys.exit(result.provenance["missing_data"])
+        result.tables.pop("levels", None)  # masking's; it would add megabytes to the package
         result.save(storage.DATA / "results" / experiment / name)
         print(f"{name}: {result.provenance['compute_seconds']:.0f} s", flush=True)
 

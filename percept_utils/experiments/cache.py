@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,14 @@ def load(path: Path) -> dict[str, Any] | None:
         return json.loads(path.read_text(encoding="utf-8"))
     except (FileNotFoundError, ValueError):
         return None
+
+
+def remembered(compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """A table that depends only on published data and on the code of the function's module."""
+    key = digest([compute.__name__, code_digest(compute.__module__)])
+    path = storage.cache_folder() / "tables" / f"{key}.json"
+    entry = load(path) or store(path, Measurement({"table": compute()}, 0), 0, "")
+    return joined_tables([entry])["table"]
 
 
 def joined_tables(entries: list[dict[str, Any]]) -> Tables:

@@ -6,6 +6,7 @@ Each experiment is a subpackage of three modules:
   `instrument(settings, network)`, which returns a function from a condition and the run's seed
   to a `Measurement`. `NETWORKS` gives each scale's default network, where one is used.
 - `analysis`: `analyse(tables, settings, seed)` yields further named tables.
+  A table whose name starts with an underscore serves only that, and is not in the result.
 - `claims`: `findings(results)` yields a `Finding` for each claim and network or data set.
 
 The three context tasks share one subpackage, in which each task's `measure` bears its name.
@@ -15,20 +16,12 @@ setting that its measurement depends on; a `Path` in it stands for the file's co
 """
 
 import hashlib
-import importlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
-
-from percept_utils import checks
-
-CONTEXT_TASKS = ("segmentation", "crowding", "shape")
-NAMES = ("contrast", *CONTEXT_TASKS, "things_and_stuff", "thresholds")
-SCALES = ("smoke", "quick", "paper")
 
 Condition = dict[str, Any]
 Tables = dict[str, pd.DataFrame]
@@ -46,10 +39,3 @@ Instrument = Callable[[Condition, int], Measurement]
 def seed_for(seed: int, *parameters: str | float) -> int:
     """A seed of a condition's own, so that it draws the same whatever else is in the run."""
     return int(hashlib.sha256(json.dumps([seed, *parameters]).encode()).hexdigest()[:8], 16)
-
-
-def module_of(experiment: str, part: str) -> ModuleType:
-    checks.one_of("experiment", experiment, NAMES)
-    if experiment in CONTEXT_TASKS:
-        experiment, part = "context", experiment if part == "measure" else part
-    return importlib.import_module(f"percept_utils.experiments.{experiment}.{part}")

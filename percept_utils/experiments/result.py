@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from percept_utils import checks, storage, tables
-from percept_utils.experiments.definition import NAMES, Tables
+from percept_utils.experiments.catalogue import NAMES
+from percept_utils.experiments.definition import Tables
 from percept_utils.storage import StrPath
 
 FORMAT = 1

@@ -18,7 +18,8 @@ from tqdm import tqdm
 from percept_utils import __version__, checks, storage
 from percept_utils.datasets import DataUnavailable
 from percept_utils.experiments import cache
-from percept_utils.experiments.definition import SCALES, Condition, module_of
+from percept_utils.experiments.catalogue import SCALES, module_of
+from percept_utils.experiments.definition import Condition
 from percept_utils.experiments.result import Result, check_destination
 from percept_utils.storage import StrPath
 
@@ -84,7 +85,7 @@ def run(
         "versions": _versions(),
         "date": datetime.date.today().isoformat(),
     }
-    result = Result(tables, provenance)
+    result = Result({n: t for n, t in tables.items() if not n.startswith("_")}, provenance)
     if out is not None:
         result.save(out)
     return result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from percept_utils import storage
-from percept_utils.experiments.definition import NAMES, module_of
+from percept_utils.experiments.catalogue import NAMES, module_of
 from percept_utils.experiments.result import Result, recorded
 
 REPLICATED, PARTLY, NOT_REPLICATED = "replicated", "partly", "not replicated"
@@ -40,6 +40,11 @@ def is_control(result: Result) -> bool:
     return result.network.endswith((":scrambled", ":untrained"))
 
 
+def is_baseline(result: Result) -> bool:
+    """Whether its model has learned nothing."""
+    return is_control(result) or result.network in ("gabor", "steerable_pyramid", "pixels")
+
+
 def claims() -> pd.DataFrame:
     """Each claim's experiments, wording, published value and criterion."""
     return pd.read_csv(storage.DATA / "claims.csv", keep_default_na=False)
@@ -54,7 +59,8 @@ def findings(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:
             rows += module_of(name, "claims").findings(own)
     table = pd.DataFrame(rows, columns=list(Finding.__dataclass_fields__))
     table.loc[table["evidence"] == SIMULATED, "verdict"] = NOT_TESTABLE
-    return table.sort_values("claim", kind="stable", ignore_index=True)
+    order = pd.Index(claims()["claim"]).get_indexer
+    return table.sort_values("claim", key=order, kind="stable", ignore_index=True)
 
 
 def scorecard(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:

@@ -9,5 +9,6 @@ __getattr__, __all__ = lazy.exports(
         "information": ["mutual_information", "shuffled_information"],
         "layer_information": ["information_by_layer"],
         "lgn": ["lgn_maps", "lgn_statistics"],
+        "masking": ["change_by_group", "change_map"],
     },
 )

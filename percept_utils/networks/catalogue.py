@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,11 +58,14 @@ def load(
     """Load one of `names()`, any `timm/NAME`, or a copy of your own module.
 
     `vgg16:scrambled` and `vgg16:untrained` are short for `control=...`, which draws on `seed`.
-    `checkpoint` is a state dict (.safetensors or torch.save) to use as the weights. A module
-    gets N x 3 x H x W images in [0, 1], normalised only if it has timm's `pretrained_cfg`.
+    `checkpoint` is a state dict (.safetensors or torch.save) to use as the weights; `vgg16@FILE`
+    is short for it. A module gets N x 3 x H x W images in [0, 1], normalised only if it has timm's
+    `pretrained_cfg`.
     """
-    if isinstance(network, str) and ":" in network:
-        network, control = network.split(":", 1)
+    if isinstance(network, str) and (suffix := re.search(r":(\w+)$", network)):
+        network, control = network[: suffix.start()], suffix[1]
+    if isinstance(network, str) and "@" in network:
+        network, checkpoint = network.split("@", 1)
     if control is not None:
         checks.one_of("control", control, ["scrambled", "untrained"])
     if not isinstance(network, nn.Module) and not str(network).startswith("timm/"):

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from percept_utils.images import LUMA
 from percept_utils.networks.stages import Stage
 
 GABOR_SIGMAS = (1, 2, 4, 8, 16, 32, 64)
@@ -13,7 +14,8 @@ PYRAMID_SCALES = 4
 
 
 def _luma(batch: Tensor) -> Tensor:
-    return 0.299 * batch[:, 0:1] + 0.587 * batch[:, 1:2] + 0.114 * batch[:, 2:3]
+    red, green, blue = LUMA
+    return red * batch[:, 0:1] + green * batch[:, 1:2] + blue * batch[:, 2:3]
 
 
 class GaborScale(nn.Module):

@@ -10,6 +10,8 @@ __getattr__, __all__ = lazy.exports(
         "eidolons": ["displacement_field", "eidolon"],
         "gratings": ["grating", "random_gratings", "sensitivity_chart"],
         "layouts": ["LAYOUTS"],
+        "masked_patches": ["add_noise", "at_scale"],
+        "noise": ["log_gabor_noise"],
         "series": ["Series"],
         "sessions": ["export_session", "schedule"],
     },

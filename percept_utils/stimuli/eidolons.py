@@ -7,6 +7,8 @@ from scipy import fft
 from percept_utils import checks, images
 from percept_utils.images import Image
 
+_FAINTEST = 1e-5  # the gain below which a frequency is left out
+
 
 def eidolon(
     image: ArrayLike,
@@ -47,10 +49,14 @@ def displacement_field(
     checks.seed(seed)
     # The blur wraps around; a margin keeps opposite edges of the image unrelated.
     height, width = (fft.next_fast_len(side + int(5 * grain), real=True) for side in shape)
-    noise = np.random.default_rng(seed).standard_normal((2, height, width), np.float32)
-    spectrum = fft.rfft2(noise)
-    spectrum *= np.outer(_transfer(height, grain), _transfer(width, grain)[: width // 2 + 1])
-    field = fft.irfft2(spectrum, (height, width))[:, : shape[0], : shape[1]]
+    down, across = _transfer(height, grain), _transfer(width, grain)[: width // 2 + 1]
+    across = across[: np.count_nonzero(across > _FAINTEST)]
+    # Real transforms drop the imaginary half of these columns, so the other half counts twice.
+    across[2 * np.arange(len(across)) % width == 0] *= np.sqrt(2)
+    # White noise is white in frequency too, so it is drawn there, where the blur passes it.
+    noise = np.random.default_rng(seed).standard_normal((2, height, 2 * len(across)), np.float32)
+    columns = fft.ifft(noise.view(np.complex64) * np.outer(down, across), axis=1)
+    field = fft.irfft(columns[:, : shape[0]], width)[..., : shape[1]]
     field = field - field.mean(axis=(1, 2), keepdims=True)
     spread = field.std(axis=(1, 2), keepdims=True)
     return field * (np.float32(reach) / np.where(spread > 0, spread, 1))

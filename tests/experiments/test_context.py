@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from percept_utils import experiments, stimuli
+from percept_utils.experiments.catalogue import module_of
 from percept_utils.experiments.context import analysis
-from percept_utils.experiments.definition import module_of
 
 
 @pytest.mark.parametrize(

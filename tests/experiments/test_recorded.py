@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from percept_utils import experiments, networks, storage
-from percept_utils.experiments.definition import CONTEXT_TASKS, module_of
+from percept_utils.experiments.catalogue import CONTEXT_TASKS, module_of
 
 
 def runs(*names):

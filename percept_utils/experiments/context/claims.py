@@ -11,19 +11,18 @@ from percept_utils.experiments.verdicts import (
     NOT_TESTABLE,
     PARTLY,
     Finding,
-    is_control,
+    is_baseline,
     largest_runs,
     verdict,
 )
 
-_LINEAR = ("gabor", "steerable_pyramid", "pixels")
 _DESIGN = ("sizes", "jitters", "locations", "samples", "units", "layouts")
 
 
 def findings(results: list[Result]) -> Iterator[Finding]:
     task = results[0].provenance["experiment"]
-    baselines = [result for result in results if is_control(result) or result.network in _LINEAR]
-    trained = [result for result in results if not any(result is other for other in baselines)]
+    baselines = [result for result in results if is_baseline(result)]
+    trained = [result for result in results if not is_baseline(result)]
     for result in largest_runs(trained):
         yield from _layouts(result) if task == "shape" else _order(task, result)
         yield from _depth(task, result)

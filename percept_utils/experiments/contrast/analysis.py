@@ -10,6 +10,7 @@ from scipy.special import boxcox
 
 from percept_utils import datasets
 from percept_utils.experiments.contrast.measure import Settings
+from percept_utils.experiments.curves import correlation, first_crossing, interpolate, safe_log
 from percept_utils.experiments.definition import Tables
 
 STANDARD_FREQUENCY = 5.0  # c/deg, in Georgeson & Sullivan
@@ -46,10 +47,7 @@ def grid(response: pd.DataFrame, layer: str, measure: str = "change") -> pd.Data
 
 
 def _r2(x: NDArray, y: NDArray) -> NDArray:
-    """Squared correlation along the last axis; NaN where either side is constant."""
-    x, y = x - x.mean(-1, keepdims=True), y - y.mean(-1, keepdims=True)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return (x * y).sum(-1) ** 2 / ((x**2).sum(-1) * (y**2).sum(-1))
+    return correlation(x, y) ** 2
 
 
 def log_linearity(response: pd.DataFrame) -> pd.DataFrame:
@@ -80,28 +78,19 @@ def log_linearity(response: pd.DataFrame) -> pd.DataFrame:
 
 
 def _log(curves: pd.DataFrame) -> NDArray:
-    return np.log(curves.to_numpy().clip(min=np.finfo(float).tiny))
+    return safe_log(curves.to_numpy())
 
 
 def _log_curve(curves: pd.DataFrame, frequency: float) -> NDArray:
     """Log response at each contrast, interpolated in log frequency; NaN outside the grid."""
     known = np.log(curves.columns.to_numpy(float))
-    return np.array([_interpolate(np.log(frequency), known, row) for row in _log(curves)])
-
-
-def _interpolate(x: float, known_x: NDArray, known_y: NDArray) -> float:
-    inside = known_x[0] - 1e-9 <= x <= known_x[-1] + 1e-9
-    return float(np.interp(x, known_x, known_y)) if inside else np.nan
+    return np.array([interpolate(np.log(frequency), known, row) for row in _log(curves)])
 
 
 def _contrast_for(curves: pd.DataFrame, frequency: float, log_output: float) -> float:
     """The lowest contrast at which the response rises through an output, or NaN."""
     curve, log_contrasts = _log_curve(curves, frequency), np.log(curves.index.to_numpy())
-    reached = np.flatnonzero(curve >= log_output - 1e-9)
-    if len(reached) == 0:
-        return np.nan
-    step = slice(max(reached[0] - 1, 0), reached[0] + 1)
-    return float(np.exp(_interpolate(log_output, curve[step], log_contrasts[step])))
+    return float(np.exp(first_crossing(log_output, log_contrasts, curve)))
 
 
 def iso_output(curves: pd.DataFrame) -> pd.DataFrame:
@@ -138,7 +127,7 @@ def predict_matches(curves: pd.DataFrame, human: pd.DataFrame, degrees: float) -
     at_standard = _log_curve(curves, STANDARD_FREQUENCY * degrees)
     log_contrasts = np.log(curves.index.to_numpy())
     predicted = [
-        _contrast_for(curves, f * degrees, _interpolate(np.log(c), log_contrasts, at_standard))
+        _contrast_for(curves, f * degrees, interpolate(np.log(c), log_contrasts, at_standard))
         for c, f in zip(human["standard"], human["frequency"], strict=True)
     ]
     return pd.DataFrame(
