@@ -22,6 +22,7 @@ parts:
       - file: book/networks
       - file: book/images
       - file: book/trials
+      - file: book/metrics
   - caption: Reference
     chapters:
       - file: book/data

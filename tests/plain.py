@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import distance
 
 from percept_utils.metrics import lgn
 
@@ -47,3 +48,73 @@ def lgn_statistics(image):
         magno = contrast_map(image @ mix, (4, 8, 16, 32), thresholds)[degrees < 5]
         coherence.append(magno.mean() / magno.std())
     return energy, coherence
+
+
+def fourier(image):
+    amplitude = np.abs(np.fft.fft2(image @ [0.299, 0.587, 0.114], norm="ortho"))
+    side = min(amplitude.shape)
+    radius = np.hypot(*np.meshgrid(*map(np.fft.fftfreq, amplitude.shape), indexing="ij"))
+    rings = np.arange(1, side // 2)
+    means = ndimage.mean(amplitude, np.rint(radius * side), rings)
+    return amplitude, *np.polyfit(np.log(rings), np.log(means), 1)
+
+
+class Table1:
+    """Mahncke et al.'s metrics for one pair, with the libraries' models built beforehand."""
+
+    def __init__(self, height, width):
+        import plenoptic
+        import pyfvvdp
+
+        self.margins = [(0, -height % 16), (0, -width % 16)]
+        shape = (height + -height % 16, width + -width % 16)
+        self.texture = plenoptic.models.PortillaSimoncelli(shape, spatial_corr_width=9)
+        metres_a_pixel = 1.3 * np.radians(7.5 / 350)
+        inches = np.hypot(height, width) * metres_a_pixel / 0.0254
+        self.gaze = (
+            np.array([width - 1 - 2.6 * np.tan(np.radians(6.4)) / metres_a_pixel, height - 1]) / 2
+        )
+        self.vdp = pyfvvdp.fvvdp(
+            display_geometry=pyfvvdp.fvvdp_display_geometry(
+                (width, height), 1.3, diagonal_size_inches=inches
+            ),
+            display_photometry=pyfvvdp.fvvdp_display_photo_eotf(200, EOTF="gamma"),
+            foveated=True,
+        )
+
+    def features(self, image):
+        import torch
+
+        red, green, blue = image.mean((0, 1))
+        amplitude, slope, intercept = fourier(image)
+        energy, coherence = lgn_statistics(image)
+        luma = np.pad(image @ [0.299, 0.587, 0.114], self.margins, "symmetric")
+        return {
+            "red_green": (red - green) / 2,
+            "yellow_blue": (red + green) / 4 - blue / 2,
+            "spectrum": amplitude.ravel() / amplitude.size,
+            "fourier_intercept": intercept,
+            "fourier_slope": slope,
+            "lgn": np.array([*energy, *coherence]),
+            "contrast_energy": energy[0],
+            "spatial_coherence": coherence[0],
+            "ps_euclidean": self.texture(torch.tensor(luma).float()[None, None]).numpy().ravel(),
+        }
+
+    def __call__(self, reference, distorted):
+        before, after = self.features(reference), self.features(distorted)
+        pair = distorted.astype(np.float32), reference.astype(np.float32)
+        found = {
+            "mse": np.mean((reference - distorted) ** 2),
+            "ps_cosine": distance.cosine(
+                *(f["ps_euclidean"].astype(float) for f in (before, after))
+            ),
+            "fovvideovdp": 10 - float(self.vdp.predict(*pair, "HWC", fixation_point=self.gaze)[0]),
+        }
+        for name in before:
+            order = 1 if name == "spectrum" else 2
+            found[name] = np.linalg.norm(np.ravel(before[name] - after[name]), order)
+            found[f"{name}_normalised"] = found[name] / np.linalg.norm(
+                np.ravel(before[name]), order
+            )
+        return found

@@ -12,7 +12,7 @@ from percept_utils import images
 Plane = NDArray[np.float32]
 
 CHANNELS = ("luminance", "yellow_blue", "red_green")
-_FROM_RGB = np.array([[0.30, 0.58, 0.11], [0.25, 0.25, -0.5], [0.5, -0.5, 0]], np.float32)
+FROM_RGB = np.array([[0.30, 0.58, 0.11], [0.25, 0.25, -0.5], [0.5, -0.5, 0]], np.float32)
 _PARVO_SCALES, _MAGNO_SCALES = (3, 6, 12, 24), (4, 8, 16, 32)
 _PARVO_DEGREES, _MAGNO_DEGREES = 1.5, 5.0
 _TANGENT_A_PIXEL = 0.00035
@@ -62,7 +62,7 @@ def lgn_maps(image: ArrayLike) -> tuple[Plane, Plane]:
 
 def _planes(image: ArrayLike) -> Iterator[Plane]:
     rgb = images.colour(images.check(image)).astype(np.float32)
-    return (rgb @ weights for weights in _FROM_RGB)
+    return (rgb @ weights for weights in FROM_RGB)
 
 
 def _within(plane: Plane, channel: int, scales: tuple[int, ...], degrees: float) -> NDArray:

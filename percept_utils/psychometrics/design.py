@@ -46,7 +46,7 @@ def design_of(trials: pd.DataFrame, conditions: Sequence[str] | None) -> Design:
     if conditions is None:
         conditions = [name for name in trials.columns if name not in ROLES]
     names = [conditions] if isinstance(conditions, str) else list(conditions)
-    _check(trials, names)
+    check_trials(trials, names)
     trials = trials.reset_index(drop=True)
     condition, condition_table = _number(trials[names])
     everyone = pd.Series("all", trials.index)
@@ -79,7 +79,7 @@ def _number(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
     return numbers, table.iloc[np.unique(numbers, return_index=True)[1]].reset_index(drop=True)
 
 
-def _check(trials: pd.DataFrame, conditions: list[str]) -> None:
+def check_trials(trials: pd.DataFrame, conditions: list[str]) -> None:
     for name in ["intensity", "correct", *conditions]:
         if name not in trials.columns:
             present = ", ".join(map(str, trials.columns))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from percept_utils import checks
-from percept_utils.psychometrics.design import Design
+from percept_utils.psychometrics.design import Design, design_of
 from percept_utils.psychometrics.diagnostics import Diagnostics
 from percept_utils.psychometrics.sampling import Draws, summarise
 from percept_utils.psychometrics.weibull import probability_wrong
@@ -142,6 +142,15 @@ class Fit:
                 predicted_upper=np.quantile(replications, 0.95, axis=0, method="higher"),
             )
         )
+
+    def likelihoods(self, trials: pd.DataFrame) -> Iterator[NDArray]:
+        """The probability of each answer in the fitted trials, for one draw after another."""
+        again = design_of(trials, list(self.design.conditions.columns))
+        if not again.cells.equals(self.design.cells):
+            raise ValueError("These are not the trials that were fitted.")
+        correct = trials["correct"].to_numpy(bool)
+        predictions = self._predict(again.curve_of_trial, trials["intensity"].to_numpy(float))
+        return (np.where(correct, p, 1 - p) for p in predictions)
 
     def _condition_of_curve(self) -> NDArray:
         return self.design.pairs["condition"].to_numpy()[self.design.curves["pair"]]

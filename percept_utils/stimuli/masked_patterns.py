@@ -3,6 +3,8 @@
 Each is a contrast: luminance over its mean, less 1. `on_display` makes an image of their sum.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,7 +43,7 @@ def cornsweet_edge(width: float, offset: float) -> NDArray:
 
 def masking_noise(kind: str, seed: int = 0) -> NDArray:
     """Isotropic noise of RMS contrast 1: one of Schmittwilken et al.'s, or flat to 12 c/deg."""
-    spectra = {
+    spectra: dict[str, Callable[[NDArray], NDArray]] = {
         "white": np.ones_like,
         "pink1": lambda f: 1 / f,
         "pink2": lambda f: 1 / f**2,

@@ -16,7 +16,7 @@ import pandas as pd
 
 from percept_utils import checks, storage
 
-NAMES = ("contrast", "masking", "context", "images", "fits")
+NAMES = ("contrast", "masking", "context", "images", "fits", "metrics")
 TABLE = storage.DATA / "benchmarks.csv"
 
 

@@ -55,7 +55,7 @@ def raid_ceiling() -> pd.DataFrame:
         for _, trials in data.raid_trials().groupby("image")
         for quadruples, second in [(trials[list("abcd")].to_numpy(), trials["second"].to_numpy())]
     ]
-    halves = np.moveaxis(scales, 0, -1)
+    halves = np.moveaxis(np.array(scales), 0, -1)
     r = correlation(halves[::2], halves[1::2]).mean(axis=0)
     strata = [stratum(-psnr) for psnr in data.RAID_PSNR.values()]
     return pd.DataFrame({"stratum": strata, "r2": 2 * r / (1 + r)})
