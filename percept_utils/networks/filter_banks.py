@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from percept_utils.images import LUMA
+from percept_utils.networks import kernels
 from percept_utils.networks.stages import Stage
 
 GABOR_SIGMAS = (1, 2, 4, 8, 16, 32, 64)
@@ -31,27 +32,39 @@ class GaborScale(nn.Module):
         self._matrices: dict[tuple[Any, ...], Tensor] = {}
 
     def forward(self, luma: Tensor) -> Tensor:
-        down = self._filter_matrices(luma.shape[2], "down", luma.device)
-        across = self._filter_matrices(luma.shape[3], "across", luma.device)
-        half_turn = down @ luma.to(torch.complex64) @ across.mT
-        even, odd = half_turn.real, half_turn.imag
-        # Turning a filter by pi keeps its even part and negates its odd part.
-        return torch.cat([even, even, -odd, odd], dim=1)
+        def down(cycles: float, part: int) -> Tensor:
+            return self._filtered(luma[:, 0].mT, cycles, part).mT
 
-    def _filter_matrices(self, size: int, axis: str, device: torch.device) -> Tensor:
-        key = (size, axis, device)
+        level, by_filter = down(0, 0), {}
+        for m in (1, 2):
+            by_filter[0, m] = [self._filtered(level, 1 / m, part) for part in (0, 1)]
+            # The two oblique filters are mirror images, so four products give both.
+            cos_cos, cos_sin, sin_cos, sin_sin = (
+                self._filtered(rows, math.cos(math.pi / 3) / m, part)
+                for rows in [down(math.sin(math.pi / 3) / m, part) for part in (0, 1)]
+                for part in (0, 1)
+            )
+            by_filter[1, m] = [cos_cos - sin_sin, sin_cos + cos_sin]
+            by_filter[2, m] = [cos_cos + sin_sin, sin_cos - cos_sin]
+        even, odd = zip(*(by_filter[key] for key in sorted(by_filter)), strict=True)
+        # Turning a filter by pi keeps its even part and negates its odd part.
+        return torch.stack([*even, *even, *map(torch.neg, odd), *odd], dim=1)
+
+    def _filtered(self, rows: Tensor, cycles: float, part: int) -> Tensor:
+        """Along the last axis, by the envelope times a cosine (0) or sine (1) of `cycles` an SD."""
+        size = rows.shape[-1]
+        key = (size, cycles, part, rows.device)
         if key not in self._matrices:
             offsets = torch.arange(-3 * self.sigma, 3 * self.sigma + 1)
-            envelope = torch.exp(-(offsets.double() ** 2) / (2 * self.sigma**2))
-            share = math.sin if axis == "down" else math.cos
-            cycles = [share(k * math.pi / 3) / (m * self.sigma) for k in range(3) for m in (1, 2)]
-            phase = 2 * math.pi * torch.tensor(cycles, dtype=torch.float64)[:, None] * offsets
-            taps = torch.polar((envelope / envelope.sum()).expand_as(phase), phase)
+            in_sds = offsets.double() / self.sigma
+            envelope = torch.exp(-(in_sds**2) / 2)
+            taps = (
+                envelope / envelope.sum() * (torch.cos, torch.sin)[part](math.tau * cycles * in_sds)
+            )
             columns = (torch.arange(size)[:, None] + offsets).clamp(0, size - 1)
-            matrices = torch.zeros(6, size, size, dtype=taps.dtype)
-            matrices.scatter_add_(2, columns.expand(6, -1, -1), taps[:, None].expand(-1, size, -1))
-            self._matrices[key] = matrices.to(device, torch.complex64)
-        return self._matrices[key]
+            matrix = taps.new_zeros(size, size).scatter_add_(1, columns, taps.expand(size, -1))
+            self._matrices[key] = matrix.to(rows)
+        return kernels.linear(rows.contiguous(), self._matrices[key])
 
 
 class GaborBank(nn.Module):

@@ -1,4 +1,4 @@
-"""Two operations that dominate a pass on the CPU, computed with less work than torch's own.
+"""The operations that dominate a pass on the CPU, computed faster than by torch's own.
 
 Each takes the arguments of the torch operation, and falls back on it where there is no gain.
 """
@@ -18,12 +18,17 @@ _FEWEST_CHANNELS = 128  # with fewer, the transforms cost what the products save
 _MOST_WASTE = 1.7  # the area of whole tiles over that of the output
 _TILES_AT_ONCE = 256
 _filters = WeakIdKeyDictionary()
+# oneDNN's matrix product, which torch.compile also calls, has twice the speed of MKL's on AMD.
+_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and all(
+    hasattr(torch.ops.mkldnn, name) for name in ("_linear_pointwise", "_reorder_linear_weight")
+)
 
 
 def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
     stride, padding, dilation, groups = options
     if (
         _is_cpu_inference(values)
+        and values.ndim == 4
         and weight.shape[2:] == (3, 3)
         and min(weight.shape[:2]) >= _FEWEST_CHANNELS
         and {*stride, *dilation, groups} == {1}
@@ -39,11 +44,18 @@ def max_pool2d(values: Tensor, *options: Any) -> Tensor:
     """torch also finds where each maximum lies, which takes nine times as long."""
     kernel, stride, padding, dilation, ceil_mode = options
     geometry = [set(np.ravel(option)) for option in (kernel, stride, padding, dilation)]
-    if _is_cpu_inference(values) and geometry == [{2}, {2}, {0}, {1}] and not ceil_mode:
+    is_plain = values.ndim == 4 and geometry == [{2}, {2}, {0}, {1}] and not ceil_mode
+    if is_plain and _is_cpu_inference(values):
         windows = values.unfold(2, 2, 2).unfold(3, 2, 2)
         largest = torch.maximum(windows[..., 0, 0], windows[..., 0, 1])
         return largest.clamp_min_(windows[..., 1, 0]).clamp_min_(windows[..., 1, 1])
     return functional.max_pool2d(values, *options)
+
+
+def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if _HAS_ONEDNN and _is_cpu_inference(values) and values.is_contiguous():
+        return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
+    return functional.linear(values, weight, bias)
 
 
 FASTER = {torch.ops.aten.conv2d.default: conv2d, torch.ops.aten.max_pool2d.default: max_pool2d}
@@ -61,9 +73,14 @@ class _MaxPool2d(nn.MaxPool2d):
         return max_pool2d(values, *options)
 
 
+class _Linear(nn.Linear):
+    def forward(self, values: Tensor) -> Tensor:
+        return linear(values, self.weight, self.bias)
+
+
 def install(model: nn.Module) -> None:
-    """Make a model's zero-padded convolutions and its pooling use these, in place."""
-    faster: dict[type, Any] = {nn.Conv2d: _Conv2d, nn.MaxPool2d: _MaxPool2d}
+    """Make a model's zero-padded convolutions, pooling and linear layers use these, in place."""
+    faster: dict[type, Any] = {nn.Conv2d: _Conv2d, nn.MaxPool2d: _MaxPool2d, nn.Linear: _Linear}
     for module in model.modules():
         module.__class__ = faster.get(type(module), type(module))
 
@@ -72,8 +89,9 @@ def _is_cpu_inference(values: Tensor) -> bool:
     return (
         type(values) is Tensor
         and values.is_cpu
+        and values.dtype == torch.float32
         and torch.is_inference_mode_enabled()
-        and values.is_contiguous(memory_format=torch.channels_last)
+        and (values.ndim != 4 or values.is_contiguous(memory_format=torch.channels_last))
     )
 
 
@@ -92,18 +110,24 @@ def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int)
         windows = padded.unfold(1, _WINDOW, _TILE).unfold(2, _WINDOW, _TILE)
         for part, target in zip(windows.split(strip, 1), targets.split(strip, 1), strict=True):
             points = _along_both(to_points, part.permute(4, 5, 0, 1, 2, 3))
-            products = points.view(_WINDOW**2, -1, weight.shape[1]) @ filters
+            by_point = points.view(_WINDOW**2, -1, weight.shape[1])
+            products = torch.stack(list(map(linear, by_point, filters)))
             tiles = _along_both(to_outputs, products).view(_TILE, _TILE, *part.shape[:3], -1)
             torch.add(tiles.permute(2, 3, 0, 4, 1, 5), offset, out=target)
     whole = output.view(len(values), rows * _TILE, columns * _TILE, -1)
     return whole[:, :height, :width].contiguous().permute(0, 3, 1, 2)
 
 
-def _transformed(weight: Tensor) -> Tensor:
-    """36 x inputs x outputs. It is kept with a copy of the weights, since a user may edit them."""
+def _transformed(weight: Tensor) -> list[Tensor]:
+    """A matrix for each point, kept with a copy of the weights, since a user may edit those."""
     if weight not in _filters or not torch.equal(_filters[weight][0], weight):
-        filters = _along_both(_transforms(weight.dtype)[0], weight.permute(2, 3, 1, 0))
-        _filters[weight] = weight.clone(), filters.view(_WINDOW**2, -1, len(weight))
+        filters = _along_both(_transforms(weight.dtype)[0], weight.permute(2, 3, 0, 1))
+        matrices = list(filters.view(_WINDOW**2, len(weight), -1))
+        if _HAS_ONEDNN:
+            matrices = [
+                torch.ops.mkldnn._reorder_linear_weight(m, _TILES_AT_ONCE) for m in matrices
+            ]
+        _filters[weight] = weight.clone(), matrices
     return _filters[weight][1]
 
 

@@ -22,9 +22,18 @@ def test_convolution_equals_torchs_in_double_precision(seed, monkeypatch):
     exact = functional.conv2d(values.double(), weight.double(), padding=padding)
     exact += 0 if bias is None else bias.view(-1, 1, 1)
     monkeypatch.setattr(kernels, "_TILES_AT_ONCE", 100)
+    monkeypatch.setattr(kernels, "_HAS_ONEDNN", kernels._HAS_ONEDNN and seed > 1)
     monkeypatch.delattr(functional, "conv2d")  # so that nothing can fall back on it
     error = kernels.conv2d(values, weight, bias, [1, 1], padding, [1, 1], 1) - exact
     assert error.std() < 2e-6 and error.abs().max() < 3e-5
+
+
+@pytest.mark.parametrize("shape", [(1, 70), (9, 70), (2, 5, 70)])
+@torch.inference_mode()
+def test_a_linear_layer_equals_torchs(shape):
+    torch.manual_seed(0)
+    arguments = torch.randn(shape), torch.randn(33, 70), torch.randn(33)
+    torch.testing.assert_close(kernels.linear(*arguments), functional.linear(*arguments))
 
 
 @pytest.mark.parametrize("options", [(2, 2, 0, 1, False), (2, 2, 0, 1, True), (3, 2, 1, 1, False)])
