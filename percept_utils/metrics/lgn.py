@@ -22,6 +22,7 @@ _THRESHOLDS = (
     (0.00189810011, 0.00062742378, 0.000233047347, 6.83552939e-05, 1.74326112e-05, 4.3177597e-06),
     (0.00141080865, 0.000296135435, 8.64881055e-05, 2.37220015e-05, 6.31894821e-06, 1.26552652e-06),
 )
+_ROUND_OFF = 1e-6  # of a filter's output, as a share of the most that it could be
 _BLOCK = 48  # outputs of a filter computed by one matrix product
 
 
@@ -81,11 +82,13 @@ def _contrast_map(
     plane: Plane, channel: int, scales: tuple[int, ...], rows: range, columns: range
 ) -> Plane:
     """Each pixel's response at the smallest scale at which it is above threshold."""
-    chosen = np.zeros((len(rows), len(columns)), np.float32)
+    chosen, extent = np.zeros((len(rows), len(columns)), np.float32), np.abs(plane).max()
     for scale in reversed(scales):
         down = _filter(plane, "curvature", scale, 0, range(plane.shape[0]))
         across = _filter(plane, "curvature", scale, 1, range(plane.shape[1]))
         power = np.add(np.square(down, out=down), np.square(across, out=across), out=down)
+        # Even round-off has no variation, so a flat region would get the largest response of all.
+        power *= power > (_ROUND_OFF * extent / scale**2) ** 2
         output = np.sqrt(power, out=across)
         mean, mean_power = (
             _filter(_filter(values, "average", scale, 0, rows), "average", scale, 1, columns)

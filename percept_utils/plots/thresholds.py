@@ -72,7 +72,9 @@ def by_condition(
 
 
 def _steps(table: pd.DataFrame) -> pd.Series:
-    return table["at"] + ": " + table["from"] + " to " + table["to"]
+    """Such as "grain 3: scenes to textures" and "scenes: grain 3 to 5"."""
+    steps = table["at"] + ": " + table["varied"] + " " + table["from"] + " to " + table["to"]
+    return steps.str.replace("image_condition ", "")
 
 
 @themed

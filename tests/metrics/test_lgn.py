@@ -40,3 +40,11 @@ def test_a_grey_image_has_no_colour_contrast():
     found = metrics.lgn_statistics(data.camera()[:200, :200] / 255)
     assert found.contrast_energy[0] > 0
     assert [*found.contrast_energy[1:], *found.spatial_coherence[1:]] == 4 * [0]
+
+
+@pytest.mark.parametrize("level", [0.2, 0.5, 0.83, 1.0])
+def test_round_off_on_a_flat_background_is_no_contrast(level):
+    image = np.full((200, 350, 3), level * np.array([1, 0.9, 0.6]))
+    image[:, :60] = data.astronaut()[:200, 200:260] / 255
+    for maps in metrics.lgn_maps(image):
+        assert maps[..., :60].any() and not maps[..., 60 + 3 * 32 :].any()
