@@ -24,7 +24,7 @@ def test_a_chapter_runs_at_smoke_scale(name, tmp_path):
     assert len(figures) >= 3
 
 
-@pytest.mark.parametrize("name", ["contrast", "things_and_stuff", "thresholds"])
+@pytest.mark.parametrize("name", ["contrast", "masking", "things_and_stuff", "thresholds"])
 def test_without_data_a_chapter_says_what_is_recorded(name, tmp_path, no_data):
     _, notices = figures_and_notices(name, tmp_path)
     assert any("recorded, not computed" in notice for notice in notices)

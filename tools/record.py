@@ -23,7 +23,7 @@ def _masking_runs() -> dict[str, dict[str, Any]]:
     baselines = ["vgg16:scrambled", "vgg16:untrained", "gabor", "steerable_pyramid", "pixels"]
     designs: list[tuple[str, list[str], dict[str, Any]]] = [
         ("people", trained + baselines, {"sets": HUMAN_SETS, "repeats": 4}),
-        ("kodak", trained, {"sets": ["kodak"], "kodak_patches": 100, "repeats": 2}),
+        ("kodak", trained, {"sets": ["kodak"], "kodak_patches": 100}),
     ]
     return {
         f"{network.replace(':', '-')}-{name}": {"network": network, **settings}

@@ -53,6 +53,17 @@ def test_a_condition_of_each_context_run(folder, monkeypatch):
     assert_slice_agrees(recorded, result, "layers", keys, 0.01, 1e-4)
 
 
+@runs("masking")
+def test_a_masker_of_each_masking_run(folder, data):
+    data("classic_masking"), data("kodak")
+    recorded = experiments.Result.load(folder)
+    sets = recorded.settings["sets"] if recorded.network == "pixels" else None
+    result = rerun(recorded, sets=sets or recorded.settings["sets"][-1:], items=1, scales=[100])
+    assert_slice_agrees(
+        recorded, result, "predictions", ["set", "item", "stratum", "predictor"], 0.01
+    )
+
+
 @runs("things_and_stuff")
 def test_some_images_of_things_and_stuff(folder, data):
     data("things"), data("stuff")
