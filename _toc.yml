@@ -16,6 +16,11 @@ parts:
       - file: chapters/things_and_stuff
       - file: chapters/thresholds
       - file: book/observer
+      - file: chapters/distortion_metrics
+      - file: chapters/metric_comparison
+  - caption: Beyond the papers
+    chapters:
+      - file: chapters/better_metric
   - caption: Your own material
     chapters:
       - file: book/running

@@ -79,6 +79,12 @@ def in_folder(folder: StrPath) -> list[Path]:
     return paths
 
 
+def by_name(folder: StrPath) -> dict[str, Path]:
+    """`in_folder`, by each file's path within the folder."""
+    root = Path(str(folder)).expanduser()
+    return {path.relative_to(root).as_posix(): path for path in in_folder(root)}
+
+
 def check(image: ArrayLike) -> Image:
     """Return `image` as an array, or say why it is not an image."""
     array = np.asarray(image)

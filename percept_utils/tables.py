@@ -24,6 +24,11 @@ def label(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def significant(numbers: pd.DataFrame) -> pd.DataFrame:
+    """To six digits, which is all that single precision gives, and halves the files."""
+    return numbers.map(lambda value: float(f"{value:.6g}"))
+
+
 def column_types(table: pd.DataFrame) -> dict[str, str]:
     kinds = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
     return {name: kinds.get(column.dtype.kind, "str") for name, column in table.items()}

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from percept_utils.experiments.catalogue import CONTEXT_TASKS
 from tools import book, chapters
 
 
@@ -24,7 +25,7 @@ def test_a_chapter_runs_at_smoke_scale(name, tmp_path):
     assert len(figures) >= 3
 
 
-@pytest.mark.parametrize("name", ["contrast", "masking", "things_and_stuff", "thresholds"])
+@pytest.mark.parametrize("name", sorted(set(chapters.names()) - set(CONTEXT_TASKS)))
 def test_without_data_a_chapter_says_what_is_recorded(name, tmp_path, no_data):
     _, notices = figures_and_notices(name, tmp_path)
     assert any("recorded, not computed" in notice for notice in notices)

@@ -51,6 +51,9 @@ RUNS: dict[str, dict[str, dict[str, Any]]] = {
     "shape": _context_runs(500),
     "things_and_stuff": {"stand-ins": {}},
     "thresholds": {"pilot": {}},
+    "distortion_metrics": {"stand-ins": {"images": 12, "variant_images": 3}},
+    "metric_comparison": {"letters-and-pilot": {"images": 12}},
+    "better_metric": {"letters": {}},
 }
 
 

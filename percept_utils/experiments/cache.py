@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import json
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,15 @@ _ROOT = Path(storage.__file__).parent.parent
 
 def digest(value: Any) -> str:
     """A hash of plain data, in which a `Path` stands for the file's content."""
-    text = json.dumps(value, sort_keys=True, default=storage.sha256)
+    text = json.dumps(value, sort_keys=True, default=_as_plain_data)
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _as_plain_data(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        return value.to_dict("split")
+    # What a user's function depends on cannot be known, so it never matches an earlier one.
+    return uuid.uuid4().hex if callable(value) else storage.sha256(value)
 
 
 @functools.cache
@@ -65,12 +73,12 @@ def load(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def remembered(compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """A table that depends only on published data and on the code of the function's module."""
-    key = digest([compute.__name__, code_digest(compute.__module__)])
+def remembered(compute: Callable[..., Tables], *arguments: Any) -> Tables:
+    """Tables that depend only on the arguments, published data, and the function's module."""
+    key = digest([compute.__name__, code_digest(compute.__module__), arguments])
     path = storage.cache_folder() / "tables" / f"{key}.json"
-    entry = load(path) or store(path, Measurement({"table": compute()}, 0), 0, "")
-    return joined_tables([entry])["table"]
+    entry = load(path) or store(path, Measurement(compute(*arguments), 0), 0, "")
+    return joined_tables([entry])
 
 
 def joined_tables(entries: list[dict[str, Any]]) -> Tables:

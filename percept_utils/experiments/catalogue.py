@@ -6,7 +6,8 @@ from types import ModuleType
 from percept_utils import checks
 
 CONTEXT_TASKS = ("segmentation", "crowding", "shape")
-NAMES = ("contrast", "masking", *CONTEXT_TASKS, "things_and_stuff", "thresholds")
+_METRICS = ("distortion_metrics", "metric_comparison", "better_metric")
+NAMES = ("contrast", "masking", *CONTEXT_TASKS, "things_and_stuff", "thresholds", *_METRICS)
 SCALES = ("smoke", "quick", "paper")
 
 

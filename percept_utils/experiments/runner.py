@@ -56,7 +56,7 @@ def run(
     provenance = {
         "experiment": experiment,
         "scale": scale,
-        "settings": json.loads(json.dumps(dataclasses.asdict(chosen))),
+        "settings": json.loads(json.dumps(vars(chosen), default=_function_name)),
         "seed": int(seed),
         "network": model and model.name,
         "weights_hash": model and model.weights_hash,
@@ -101,6 +101,12 @@ def _override(defaults: Any, settings: dict[str, Any]) -> Any:
             value = () if value is None else (value,)
         changes[name] = value
     return dataclasses.replace(defaults, **changes)
+
+
+def _function_name(value: Any) -> str:
+    if not callable(value):
+        raise ValueError(f"A setting cannot be a {type(value).__name__}.")
+    return f"the function {getattr(value, '__name__', repr(value))}"
 
 
 def _plain(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """From results to a verdict on each published claim."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -26,6 +26,13 @@ class Finding:
 def verdict(*parts: bool) -> str:
     """Replicated if every part of a claim holds, and partly if some do."""
     return REPLICATED if all(parts) else PARTLY if any(parts) else NOT_REPLICATED
+
+
+def counted(holds: Mapping[str, bool] | pd.Series, things: str) -> str:
+    """Such as "2 of 3 metrics; not mse"."""
+    misses = [str(name) for name, held in holds.items() if not held]
+    count = f"{len(holds) - len(misses)} of {len(holds)} {things}"
+    return f"{count}; not {', '.join(misses)}" if misses else count
 
 
 def largest_runs(results: Iterable[Result]) -> list[Result]:

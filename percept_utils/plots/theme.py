@@ -82,4 +82,4 @@ def interval_rows(
 
 def shared_legend(figure: Figure, axes: Axes, **options: Any) -> None:
     handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=5, **options)
+    figure.legend(handles, labels, loc="outside upper center", **{"ncols": 5} | options)

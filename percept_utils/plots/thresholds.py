@@ -159,35 +159,3 @@ def power(table: pd.DataFrame) -> Figure:
         panel.set(title=f"{size} simulated participants", xlim=(0, 1.03))
     figure.supxlabel("Share of cohorts with the 95% HDI above 0")
     return figure
-
-
-@themed
-def model_graph() -> Figure:
-    """What depends on what in the hierarchical model."""
-    nodes = {
-        "mean and SD\nover conditions": (0, 3),
-        "SD over\nparticipants": (1, 3),
-        "SD over\nimages": (2, 3),
-        "typical lapse rate\nand its spread": (3, 3),
-        "value of each\ncondition": (0, 2),
-        "offset of each participant\nin each condition": (1, 2),
-        "offset of\neach image": (2, 2),
-        "lapse rate λ of\neach participant": (3, 2),
-        "threshold m and width w\n(each has all three parts)": (1, 1),
-        "reach x": (0, 0),
-        "Weibull ψ": (1.5, 0),
-        "correct responses\n(binomial)": (3, 0),
-    }
-    edges = [(0, 4), (1, 5), (2, 6), (3, 7), (4, 8), (5, 8), (6, 8), (7, 10), (8, 10), (9, 10)]
-    figure, (axes,) = theme.panels(1, height=3.2)
-    boxes = []
-    for index, (text, place) in enumerate(nodes.items()):
-        box = {"boxstyle": "round,pad=0.4", "fc": "0.85" if index in (9, 11) else "white"}
-        boxes.append(axes.text(*place, text, ha="center", va="center", bbox=box))
-    for start, end in [*edges, (10, 11)]:
-        ends = {"patchA": boxes[start].get_bbox_patch(), "patchB": boxes[end].get_bbox_patch()}
-        arrow = {"arrowstyle": "-|>", "color": "black", **ends}
-        axes.annotate("", boxes[end].get_position(), boxes[start].get_position(), arrowprops=arrow)
-    axes.set(xlim=(-0.5, 3.5), ylim=(-0.4, 3.4))
-    axes.set_axis_off()
-    return figure

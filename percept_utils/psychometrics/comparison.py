@@ -59,28 +59,30 @@ def compare_metrics(
     trials: pd.DataFrame,
     values: pd.DataFrame | Mapping[str, ArrayLike],
     chance: float = 0.5,
-    oracle: Fit | None = None,
+    oracle: Fit | Mapping[str, Fit] | None = None,
     seed: int = 0,
 ) -> Comparison:
     """Fit the probit model to each metric, and score all by WAIC on the same single trials.
 
     `trials` needs `correct`, and may have `participant` and `image`. `values` has a column for
-    each metric, with a value for each trial in the same order. `oracle` is `fit` of these trials.
+    each metric, with a value for each trial in the same order. `oracle` is `fit` of these trials,
+    or several such fits by name.
     """
     checks.number("chance", chance, 0, 0.75)
     checks.seed(seed)
     check_trials(trials.assign(intensity=1), [])
     columns = {str(name): _checked(name, column, trials) for name, column in values.items()}
-    if not columns or (oracle and ORACLE in columns):
-        raise ValueError(f"Give at least one metric, and none called {ORACLE!r}.")
+    oracles = {ORACLE: oracle} if isinstance(oracle, Fit) else oracle or {}
+    if not columns or columns.keys() & oracles.keys():
+        raise ValueError("Give at least one metric, and none with an oracle's name.")
     participant = pd.factorize(trials.get("participant", np.zeros(len(trials))), sort=True)[0]
     checks.whole_number("The number of participants", participant.max() + 1, 1, MAX_PARTICIPANTS)
     correct = trials["correct"].to_numpy(int)
 
     elpd, details, fits = {}, [], {}
-    if oracle:
-        elpd[ORACLE], penalty = waic(oracle.likelihoods(trials))
-        details.append({"model": ORACLE, "p_waic": penalty, **vars(oracle.diagnostics)})
+    for name, fitted in oracles.items():
+        elpd[name], penalty = waic(fitted.likelihoods(trials))
+        details.append({"model": name, "p_waic": penalty, **vars(fitted.diagnostics)})
     for name, column in columns.items():
         x = standardised_log(column)
         fits[name] = found = fit_probit(x, participant, correct, chance, seed)

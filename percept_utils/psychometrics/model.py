@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from numpyro import distributions
 
 from percept_utils import checks
-from percept_utils.psychometrics.design import design_of
+from percept_utils.psychometrics.design import Design, design_of
 from percept_utils.psychometrics.offsets import Factor, factor, offsets
 from percept_utils.psychometrics.posterior import Fit
 from percept_utils.psychometrics.sampling import sample
@@ -27,7 +27,7 @@ _INFORMATION = {"m": 0.15, "log_width": 0.04, "lapse": 0.005}
 class _Data(NamedTuple):
     conditions: Factor
     pairs: Factor
-    images: Factor
+    images: dict[str, Factor]  # for each curve parameter
     participants: Factor
     participant_of_pair: NDArray
     pair_of_curve: NDArray
@@ -74,7 +74,7 @@ def fit(
     data = _Data(
         conditions=factor(condition_of_pair[pair], count),
         pairs=factor(pair, count, group=condition_of_pair),
-        images=factor(image_of_curve[curve], count, group=design.image_sets()[1]),
+        images=_image_factors(design, count),
         participants=factor(participant_of_pair[pair], count),
         participant_of_pair=participant_of_pair,
         pair_of_curve=pair_of_curve,
@@ -95,6 +95,15 @@ def fit(
     return Fit(design, chance, found, diagnostics)
 
 
+def _image_factors(design: Design, count: NDArray) -> dict[str, Factor]:
+    """An image that has only one intensity says nothing about width, so gets no offset in that."""
+    image, sets = design.curves["image"].to_numpy()[design.cells["curve"]], design.image_sets()[1]
+    has_slope = design.cells["intensity"].groupby(image).nunique().to_numpy() > 1
+    alone = sets.max() + 1 + np.arange(len(sets))  # a group of one has the offset 0
+    groups = np.unique(np.where(has_slope, sets, alone), return_inverse=True)[1]
+    return {"m": factor(image, count, sets), "log_width": factor(image, count, groups)}
+
+
 def _model(data: _Data) -> None:
     m, log_width = (_curve_parameter(name, data) for name in _PRIOR_MEANS)
     lapse = _lapses(data)[data.participant_of_pair][data.pair_of_curve]
@@ -107,7 +116,7 @@ def _model(data: _Data) -> None:
 def _curve_parameter(name: str, data: _Data) -> jax.Array:
     by_condition, sd = offsets(f"{name}_condition", data.conditions, _INFORMATION[name])
     by_pair, _ = offsets(f"{name}_pair", data.pairs, _INFORMATION[name])
-    by_image, _ = offsets(f"{name}_image", data.images, _INFORMATION[name])
+    by_image, _ = offsets(f"{name}_image", data.images[name], _INFORMATION[name])
     # Conditions ~ Normal(mu, sd) with mu ~ Normal(prior mean, 1), and mu integrated out.
     spread = jnp.sqrt(1 + sd**2 / len(by_condition))
     mean = _PRIOR_MEANS[name] + numpyro.sample(f"{name}_mean", distributions.Normal(0, spread))

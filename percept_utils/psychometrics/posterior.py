@@ -145,6 +145,8 @@ class Fit:
 
     def likelihoods(self, trials: pd.DataFrame) -> Iterator[NDArray]:
         """The probability of each answer in the fitted trials, for one draw after another."""
+        if len(self.design.images) == 1:  # it may have been fitted without its images
+            trials = trials.drop(columns="image", errors="ignore")
         again = design_of(trials, list(self.design.conditions.columns))
         if not again.cells.equals(self.design.cells):
             raise ValueError("These are not the trials that were fitted.")

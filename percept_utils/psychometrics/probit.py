@@ -1,7 +1,7 @@
 """The hierarchical probit model of accuracy on one metric (Mahncke et al., Fig. 3b)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import jax
@@ -44,6 +44,11 @@ class Probit:
         for b0, b1 in zip(self.draws["b0"][::step], self.draws["b1"][::step], strict=True):
             wrong = (1 - self.chance) * special.ndtr(-b0[participant] - b1[participant] * x)
             yield np.where(correct, 1 - wrong, wrong)
+
+    def predicted(self, x: NDArray, participant: NDArray) -> NDArray:
+        """The probability of a correct answer, at each participant's median weights."""
+        medians = {name: np.median(draws, 0, keepdims=True) for name, draws in self.draws.items()}
+        return next(replace(self, draws=medians).likelihoods(x, participant, np.ones(len(x))))
 
 
 def standardised_log(values: NDArray) -> NDArray:

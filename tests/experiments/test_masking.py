@@ -122,4 +122,11 @@ def test_the_human_sets_are_as_published(data):
     trials, foley = masking.edge_trials(), masking.foley()[1:]
     assert (len(trials), trials["participant"].nunique()) == (25_200, 6)
     assert foley["masker"].corr(foley["threshold"], "spearman") == pytest.approx(0.94, abs=0.01)
-    assert people.raid_ceiling()["r2"].mean() == pytest.approx(0.69, abs=0.05)
+    assert people.raid_ceiling()["ceiling"]["r2"].mean() == pytest.approx(0.69, abs=0.05)
+
+
+def test_our_edge_thresholds_span_the_published_range():
+    (run,) = (run for run in experiments.recorded("masking") if run.network == "pixels")
+    thresholds = run.tables["fits"].query("set == 'edges_in_noise'")["human"]
+    assert len(thresholds) == 21
+    assert [thresholds.min(), thresholds.max()] == pytest.approx([-58, -34], abs=1)

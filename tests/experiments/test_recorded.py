@@ -72,7 +72,31 @@ def test_some_images_of_things_and_stuff(folder, data):
     assert_slice_agrees(recorded, result, "statistics", ["kind", "image", "channel"], 0.005, 1e-6)
 
 
-@runs("contrast", *CONTEXT_TASKS, "thresholds")
+@runs("distortion_metrics")
+def test_a_pair_of_each_type_in_distortion_metrics(folder, data):
+    data("things"), data("stuff")
+    recorded = experiments.Result.load(folder)
+    result = rerun(recorded, images=1, variant_images=0, reaches=[4], grains=[3])
+    keys = ["variant", "image", "grain", "reach"]
+    assert_slice_agrees(recorded, result, "values", keys, 0.01, 1e-6)
+
+
+@runs("metric_comparison")
+def test_a_pair_of_each_set_in_the_metric_comparison(folder, data):
+    data("letter_distortion"), data("things"), data("stuff"), data("eidolon_pilot")
+    recorded = experiments.Result.load(folder)
+    measure = module_of("metric_comparison", "measure")
+    settings = measure.Settings(**recorded.settings)
+    letter, *_, pilot = measure.conditions(settings, 0)
+    for condition, keys in [
+        (letter, ["image"]),
+        (pilot | {"cells": pilot["cells"][5:6]}, ["image", "grain", "reach"]),
+    ]:
+        result = measure.instrument(settings, None)(condition, 0)
+        assert_slice_agrees(recorded, result, *result.tables, keys, 0.01, 1e-6)
+
+
+@runs("contrast", *CONTEXT_TASKS, "thresholds", "distortion_metrics")
 def test_derived_tables_follow_from_the_measured_ones(folder, data):
     data("contrast_matching")
     recorded = experiments.Result.load(folder)

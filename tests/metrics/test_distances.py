@@ -87,7 +87,9 @@ def test_every_metric_takes_any_size_and_is_0_only_for_equal_images(shape):
     table = metrics.distance_table(metrics.names(), first, others)
     assert np.isfinite(table).all(axis=None) and (table >= 0).all(axis=None)
     assert not table.iloc[0].any()
-    blind = "red|yellow" + "|fourier|lgn|energy|spatial|vdp" * (shape == (1, 1))  # no contrast
+    blind = "red|yellow" + "|fourier|lgn|energy|spatial|vdp|crowded" * (
+        shape == (1, 1)
+    )  # no contrast
     assert table.loc[1, ~table.columns.str.contains(blind)].all()
     assert np.isfinite(metrics.distance_table(metrics.names(), others[2], [first])).all(axis=None)
 

@@ -162,3 +162,12 @@ def test_slopes_are_taken_within_participants():
     assert psychometrics.slopes(trials)["slope"].item() == pytest.approx(0.1)
     kept, people = psychometrics.exclude_participants(trials)
     assert set(kept["participant"]) == {"a"} and people["accuracy"].tolist() == [0.85, 0.55]
+
+
+def test_images_of_one_intensity_get_no_offset_in_width():
+    levels = {"intensity": [1, 2, 4, 8], "copy": range(5), "repeat": range(20)}
+    plan = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    plan = plan[["intensity"]].assign(image=plan.groupby(["intensity", "copy"]).ngroup())
+    found = psychometrics.fit(psychometrics.simulate(plan, threshold=3)[0], conditions=[])
+    assert found.diagnostics.converged and found.draws["m_image"].all()
+    assert not found.draws["log_width_image"].any()

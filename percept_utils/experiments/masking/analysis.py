@@ -84,7 +84,7 @@ def _one_set(name: str, tables: Tables, settings: Settings, seed: int) -> Parts:
         test = stats.pearsonr(brightness, fits.groupby("item", sort=False)["residual"].mean())
         yield "luminance", pd.DataFrame([{"r": test.statistic, "p": test.pvalue}])
     if name == "raid":
-        yield "ceiling", cache.remembered(raid_ceiling)
+        yield from cache.remembered(raid_ceiling).items()
     if name in ("foley", "gegenfurtner_kiper"):
         main = levels[levels["scale"] == settings.scales[0]]
         yield "iso_output", _iso_output(main, fits["human"].iloc[0])

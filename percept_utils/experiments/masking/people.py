@@ -6,6 +6,7 @@ import pandas as pd
 from percept_utils.datasets import masking as data
 from percept_utils.experiments import cache
 from percept_utils.experiments.curves import correlation
+from percept_utils.experiments.definition import Tables
 from percept_utils.experiments.masking import sets
 from percept_utils.psychometrics.scaling import difference_scale
 
@@ -24,22 +25,23 @@ def people(name: str) -> pd.DataFrame:
         items = rows["image"].map(sets.raid_name)
         return pd.DataFrame({"item": items, "stratum": strata, "human": rows["response"]})
     if name == "edges_in_noise":
-        table = cache.remembered(_edge_thresholds)
+        table = cache.remembered(_edge_thresholds)["thresholds"]
     else:
         table = data.foley() if name == "foley" else data.gegenfurtner_kiper()
         table = table.assign(item=list(sets.SETS[name].items(0)))
     return table.rename(columns={"threshold": "human"}).assign(stratum="")
 
 
-def _edge_thresholds() -> pd.DataFrame:
+def _edge_thresholds() -> Tables:
     from percept_utils.psychometrics.model import fit  # only this set waits for JAX
 
     found = fit(data.edge_trials(), chance=0.5).thresholds
     names = list(map(sets.edge_name, found["noise"], found["edge_width"]))
-    return (20 * np.log10(found[["threshold", "lower", "upper"]])).assign(item=names)
+    decibels = 20 * np.log10(found[["threshold", "lower", "upper"]])
+    return {"thresholds": decibels.assign(item=names)}
 
 
-def raid_ceiling() -> pd.DataFrame:
+def raid_ceiling() -> Tables:
     """At each level, the most R² that a model can expect over the images.
 
     It is the correlation between scales fitted to random halves of the trials, stepped up to the
@@ -58,4 +60,4 @@ def raid_ceiling() -> pd.DataFrame:
     halves = np.moveaxis(np.array(scales), 0, -1)
     r = correlation(halves[::2], halves[1::2]).mean(axis=0)
     strata = [stratum(-psnr) for psnr in data.RAID_PSNR.values()]
-    return pd.DataFrame({"stratum": strata, "r2": 2 * r / (1 + r)})
+    return {"ceiling": pd.DataFrame({"stratum": strata, "r2": 2 * r / (1 + r)})}

@@ -41,10 +41,7 @@ SCALES = {
 
 def files(kind: str, folder: str | None) -> dict[str, Path]:
     """The images of one kind, by the names that the tables give them."""
-    if folder is None:
-        return stand_ins(kind)
-    root = Path(str(folder)).expanduser()
-    return {path.relative_to(root).as_posix(): path for path in images.in_folder(root)}
+    return stand_ins(kind) if folder is None else images.by_name(folder)
 
 
 def conditions(settings: Settings, seed: int) -> list[Condition]:

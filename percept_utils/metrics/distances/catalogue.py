@@ -3,7 +3,7 @@
 import importlib
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,21 +13,32 @@ from percept_utils import checks, images
 from percept_utils.images import Image
 from percept_utils.viewing import Viewing
 
+if TYPE_CHECKING:  # they are imported on use; this makes them part of an experiment's cache key
+    from percept_utils.metrics.distances import (  # noqa: F401
+        crowded,
+        deep,
+        pyramids,
+        quality,
+        statistics,
+    )
+
 Metric = str | Callable[[Image, Image], float]
 #: A *family* is a function of a reference, a viewing and the names wanted. It does the reference's
 #: share of the work, and returns this: from a distorted image to (at least) those metrics.
 Measure = Callable[[Image], dict[str, float]]
 
 NORMALISED = "_normalised"
+FITTED = "crowded_contrast"  # the one metric whose parameters were fitted in this book
 
 
 def _both(*names: str) -> list[str]:
     return [name + suffix for name in names for suffix in ("", NORMALISED)]
 
 
+COLOUR = _both("red_green", "yellow_blue")
 _TABLE_1 = {
     "statistics.pixels": ["mse"],
-    "statistics.colour": _both("red_green", "yellow_blue"),
+    "statistics.colour": COLOUR,
     "statistics.fourier": _both("spectrum", "fourier_intercept", "fourier_slope"),
     "statistics.contrast": _both("lgn", "contrast_energy", "spatial_coherence"),
     "pyramids.texture": [*_both("ps_euclidean"), "ps_cosine"],
@@ -38,6 +49,7 @@ _FAMILIES = _TABLE_1 | {
     "deep.activations": ["dekel_l1", "lpips"],
     "deep.dists": ["dists"],
     "pyramids.peripheral": ["pooled_pyramid"],
+    "crowded.crowded_contrast": [FITTED],
 }
 #: The metrics of Mahncke et al.'s Table 1.
 TABLE_1 = [name for members in _TABLE_1.values() for name in members]

@@ -1,0 +1,1 @@
+"""Which metric predicts people? (Mahncke et al., Figs. 6 and 7)"""
