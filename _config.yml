@@ -11,7 +11,9 @@ execute:
   allow_errors: false
   stderr_output: error
 
+# `make address URL=...` sets this.
 repository:
+  url: ""
   branch: main
 
 html:
@@ -20,10 +22,15 @@ html:
 sphinx:
   local_extensions:
     tools.observer: .
+    tools.pages: .
+  extra_extensions: [sphinx.ext.autodoc]
   config:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     myst_heading_anchors: 2
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    default_role: literal
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_context:

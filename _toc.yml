@@ -4,6 +4,7 @@ parts:
   - caption: Results
     chapters:
       - file: book/scorecard
+      - file: book/differences
   - caption: Dekel (2017)
     chapters:
       - file: chapters/contrast
@@ -30,6 +31,10 @@ parts:
       - file: book/metrics
   - caption: Reference
     chapters:
+      - file: book/api
       - file: book/data
+      - file: book/glossary
+      - file: book/bibliography
+      - file: book/cite
       - file: book/status
       - file: book/developing

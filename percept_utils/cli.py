@@ -20,7 +20,7 @@ def main(arguments: list[str] | None = None) -> int:
             warnings.showwarning = lambda text, *_, **__: print(f"percept: {text}", file=sys.stderr)
             keywords = {key: options[key] for key in _OWN_OPTIONS}
             result = run(options["name"], **keywords | dict(map(_setting, options["set"])))
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ImportError) as error:
         print(f"percept: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

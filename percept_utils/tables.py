@@ -35,11 +35,15 @@ def column_types(table: pd.DataFrame) -> dict[str, str]:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
+    write_atomically(path, as_csv(table))
+
+
+def as_csv(table: pd.DataFrame) -> str:
     safe = table.copy()
     for name, kind in column_types(table).items():
         if kind == "str":
             safe[name] = table[name].map(lambda cell: escape(str(cell)), na_action="ignore")
-    write_atomically(path, safe.rename(columns=escape).to_csv(index=False, lineterminator="\n"))
+    return safe.rename(columns=escape).to_csv(index=False, lineterminator="\n")
 
 
 def read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:

@@ -11,8 +11,8 @@ from nbclient import NotebookClient
 
 from percept_utils import checks
 from percept_utils.experiments.catalogue import SCALES
+from tools.address import ROOT, repository
 
-ROOT = Path(__file__).parent.parent
 CHAPTERS = ROOT / "chapters"
 CELL_TIMEOUT_SECONDS = {"smoke": 600, "quick": 900, "paper": None}
 #: Progress bars and hub advice go to stderr, which fails a chapter.
@@ -32,18 +32,25 @@ def environment() -> dict[str, str]:
 def notebook_text(name: str) -> str:
     notebook = jupytext.read(CHAPTERS / f"{name}.md")
     notebook.metadata.pop("jupytext")  # generated one way, so nothing should try to sync it back
+    url = repository()["url"]
     for index, cell in enumerate(notebook.cells):
         cell.id = f"cell-{index}"
+        cell.source = cell.source.replace('_REPOSITORY", ""', f'_REPOSITORY", "{url}"')
         if "hide-cell" in cell.metadata.get("tags", []):
             cell.metadata["cellView"] = "form"  # Colab's way to fold a cell
     return nbformat.writes(notebook) + "\n"
 
 
-def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
-    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
+def at_scale(path: Path, scale: str) -> nbformat.NotebookNode:
     notebook = jupytext.read(path)
     for cell in notebook.cells:
         cell.source = cell.source.replace('SCALE = "quick"', f'SCALE = "{scale}"')
+    return notebook
+
+
+def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
+    notebook = at_scale(path, scale)
     client = NotebookClient(notebook, timeout=CELL_TIMEOUT_SECONDS[scale], kernel_name="python3")
     client.execute(cwd=str(folder), env=environment())
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -53,7 +53,7 @@ def is_baseline(result: Result) -> bool:
 
 
 def claims() -> pd.DataFrame:
-    """Each claim's experiments, wording, published value and criterion."""
+    """Each claim's experiments, wording, published value, criterion and section of its chapter."""
     return pd.read_csv(storage.DATA / "claims.csv", keep_default_na=False)
 
 

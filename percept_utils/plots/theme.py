@@ -1,8 +1,10 @@
 """The one look that all figures share."""
 
+import functools
 import math
-from collections.abc import Sequence
-from typing import Any
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ParamSpec
 
 import matplotlib as mpl
 import pandas as pd
@@ -20,8 +22,11 @@ IMAGE_CONDITIONS = {  # as in Mahncke et al.
 }
 WIDTH = 8.0  # inches, shown at 100 px each
 
-#: Decorates each function that draws.
-themed = mpl.rc_context(
+#: The tables that each figure was drawn from, which a chapter offers as CSV.
+TABLES: weakref.WeakKeyDictionary[Figure, list[pd.DataFrame]] = weakref.WeakKeyDictionary()
+P = ParamSpec("P")
+
+_styled = mpl.rc_context(
     {
         "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
         "axes.spines.right": False,
@@ -36,6 +41,28 @@ themed = mpl.rc_context(
         "text.parse_math": False,  # users' labels are text, whatever dollar signs they hold
     }
 )
+
+
+def themed(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Decorates each function that draws."""
+
+    @functools.wraps(draw)
+    def drawn(*arguments: P.args, **options: P.kwargs) -> Figure:
+        figure = _styled(draw)(*arguments, **options)
+        found = map(_as_table, [*arguments, *options.values()])
+        TABLES[figure] = [table for table in found if table is not None]
+        return figure
+
+    return drawn
+
+
+def _as_table(argument: object) -> pd.DataFrame | None:
+    parts = list(argument.values()) if isinstance(argument, Mapping) else []
+    if isinstance(argument, Mapping) and all(isinstance(part, pd.DataFrame) for part in parts):
+        return pd.concat(argument, names=["panel"]).reset_index("panel")
+    if parts and all(isinstance(part, pd.Series) for part in parts):
+        return pd.DataFrame(argument).reset_index()
+    return argument if isinstance(argument, pd.DataFrame) else None
 
 
 def panels(count: int, columns: int = 4, height: float = 2.4, **shared: Any) -> tuple[Figure, Any]:

@@ -1,0 +1,46 @@
+name: Publish the book
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+concurrency: pages
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      # Colab opens the notebooks from the repository, so they must hold the address there.
+      - name: Set the address
+        run: |
+          make address URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          if ! git diff --quiet; then
+            git -c user.name="$GITHUB_ACTOR" -c user.email="$GITHUB_ACTOR@users.noreply.github.com" \
+              commit --all --message "Set the book's address"
+            git push
+          fi
+      - run: make test-pages
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: _build/html
+
+  deploy:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deployment.outputs.page_url }}
+    steps:
+      - id: deployment
+        uses: actions/deploy-pages@v4
