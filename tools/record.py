@@ -3,6 +3,7 @@
 Each run is saved under data/results as it ends. After an interruption, the cache resumes it.
 """
 
+import math
 import sys
 from typing import Any
 
@@ -57,12 +58,21 @@ RUNS: dict[str, dict[str, dict[str, Any]]] = {
 }
 
 
+def _trim_masking(tables: dict[str, Any]) -> None:
+    tables.pop("levels", None)  # it would add megabytes to the package
+    if "fits" in tables:  # only the edges' thresholds are ours to publish
+        tables["fits"].loc[tables["fits"]["set"] != "edges_in_noise", ["human", "residual"]] = (
+            math.nan
+        )
+
+
 def main(experiment: str, *names: str) -> None:
     for name in names or RUNS[experiment]:
         result = experiments.run(experiment, "paper", **RUNS[experiment][name])
         if "missing_data" in result.provenance:
             sys.exit(result.provenance["missing_data"])
-        result.tables.pop("levels", None)  # masking's; it would add megabytes to the package
+        if experiment == "masking":
+            _trim_masking(result.tables)
         result.save(storage.DATA / "results" / experiment / name)
         print(f"{name}: {result.provenance['compute_seconds']:.0f} s", flush=True)
 

@@ -14,8 +14,11 @@ from percept_utils.tables import as_csv
 _CSS_PIXELS_AN_INCH = 100
 
 
-def figure(drawing: Figure, alt: str, caption: str) -> None:
-    """Show a figure with its alternative text, and a caption that says what it rests on."""
+def figure(drawing: Figure, alt: str, caption: str, csv: bool = True) -> None:
+    """Show a figure with its alternative text, and a caption that says what it rests on.
+
+    The caption links to the figure's tables. Turn `csv` off if they hold other people's data.
+    """
     png = io.BytesIO()
     drawing.savefig(png, format="png", dpi="figure", facecolor="white")
     width = round(drawing.get_figwidth() * _CSS_PIXELS_AN_INCH)
@@ -23,13 +26,15 @@ def figure(drawing: Figure, alt: str, caption: str) -> None:
     # As HTML too, because the book's renderer drops the alternative text of a plain image.
     tag = f'<img src="data:image/png;base64,{data}" width="{width}" alt="{html.escape(alt)}">'
     display({"text/html": tag, "image/png": data}, raw=True)
-    downloads = "".join(map(_download, TABLES.get(drawing, [])))
+    downloads = "".join(map(_download, TABLES.get(drawing, []) if csv else []))
     _block(caption, "font-size: 0.9em; margin: 0.3em 0 1em", markup=downloads)
 
 
 def _download(rows: pd.DataFrame) -> str:
     data = base64.b64encode(as_csv(rows).encode()).decode()
-    return f' <a download="table.csv" href="data:text/csv;base64,{data}">CSV</a>'
+    return (
+        f' <a download="table.csv" href="data:text/csv;base64,{data}">CSV, {len(rows):,} rows</a>'
+    )
 
 
 def say(text: str) -> None:

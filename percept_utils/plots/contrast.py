@@ -68,7 +68,7 @@ def log_linearity(runs: Mapping[str, pd.DataFrame], linear: float) -> Figure:
     axes.axhline(linear, color=theme.GREY, linestyle=":", label="a linear response")
     theme.layer_axis(axes, table["layer"].tolist())
     axes.set(ylabel="R² on log contrast", ylim=(None, 1))
-    theme.shared_legend(figure, axes)
+    theme.shared_legend(figure, axes, ncols=3)
     return figure
 
 

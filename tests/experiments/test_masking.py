@@ -125,6 +125,20 @@ def test_the_human_sets_are_as_published(data):
     assert people.raid_ceiling()["ceiling"]["r2"].mean() == pytest.approx(0.69, abs=0.05)
 
 
+def test_recorded_runs_carry_no_published_values_and_get_them_back(data):
+    data("classic_masking"), data("raid"), data("kodak")
+    scored = {
+        r.network: r.tables["fits"] for r in experiments.recorded("masking") if "fits" in r.tables
+    }
+    for fits in scored.values():
+        assert fits.query("set != 'edges_in_noise'")[["human", "residual"]].isna().all(axis=None)
+    fresh = experiments.run("masking", network="pixels", sets=["foley"]).tables["fits"]
+    restored = people.with_people(scored["pixels"])
+    assert restored["human"].notna().all()
+    found = restored.query("set == 'foley'")["residual"].tolist()
+    assert found == pytest.approx(fresh["residual"].tolist(), abs=0.01)
+
+
 def test_our_edge_thresholds_span_the_published_range():
     (run,) = (run for run in experiments.recorded("masking") if run.network == "pixels")
     thresholds = run.tables["fits"].query("set == 'edges_in_noise'")["human"]

@@ -32,6 +32,15 @@ def people(name: str) -> pd.DataFrame:
     return table.rename(columns={"threshold": "human"}).assign(stratum="")
 
 
+def with_people(fits: pd.DataFrame) -> pd.DataFrame:
+    """A recorded table `fits`, with the published values that the package may not carry."""
+    keys = ["set", "item", "stratum"]
+    lacking = fits.loc[fits["human"].isna(), "set"].unique()
+    published = pd.concat(people(name).assign(set=name) for name in lacking).set_index(keys)
+    human = fits["human"].fillna(fits[keys].join(published["human"], keys)["human"])
+    return fits.assign(human=human, residual=fits["predicted"] - human)
+
+
 def _edge_thresholds() -> Tables:
     from percept_utils.psychometrics.model import fit  # only this set waits for JAX
 
