@@ -15,8 +15,7 @@ MAX_PATCHES = 5000
 
 
 def find_patches(folder: str) -> dict[str, Path]:
-    root = Path(str(folder)).expanduser()
-    files = {path.relative_to(root).as_posix(): path for path in images.in_folder(root)}
+    files = images.by_name(folder)
     if len(files) > MAX_PATCHES:
         raise ValueError(f"{folder} holds {len(files):,} images; the limit is {MAX_PATCHES:,}.")
     return files
