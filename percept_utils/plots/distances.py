@@ -129,13 +129,13 @@ def shares(table: pd.DataFrame, names: str, title: str, marks: list[float]) -> F
 def letter_curves(table: pd.DataFrame, models: Mapping[str, str]) -> Figure:
     """`observed` accuracy by amplitude in each cell, under each of `models`: {column: label}."""
     cells = table.groupby(["flanked", "frequency"])
-    figure, axes = theme.panels(len(cells), 6, height=1.7, sharex=True, sharey=True)
+    figure, axes = theme.panels(len(cells), 6, height=1.8, sharex=True, sharey=True)
     for panel, ((flanked, frequency), rows) in zip(axes, cells, strict=True):
         for column, name in models.items():
             panel.plot(rows["intensity"], rows[column], label=name)
         error = np.sqrt(rows["observed"] * (1 - rows["observed"]) / rows["trials"])
         panel.errorbar(rows["intensity"], rows["observed"], error, fmt="k.", lw=0.6, label="people")
-        panel.set_title(f"{flanked}, {frequency:g} c/deg", size=8)
+        panel.set_title(f"{flanked}\n{frequency:g} c/deg", size=8)
         theme.log_axis(panel, "x", [0.3, 1, 3])
     figure.supxlabel("Amplitude of the warp (px)")
     figure.supylabel("Proportion correct")
