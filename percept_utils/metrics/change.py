@@ -58,13 +58,13 @@ class ChangeMeter:
 
 class _Reference:
     def __init__(self) -> None:
-        self.sums: dict[str, LayerSums] = {}
+        self.sums: dict[str, _LayerSums] = {}
 
     def add(self, layer: str, first: int, values: Tensor) -> None:
-        self.sums[layer] = LayerSums(by_unit(values)[0].clone())
+        self.sums[layer] = _LayerSums(by_unit(values)[0].clone())
 
 
-class LayerSums:
+class _LayerSums:
     """Running sums for one layer. Their memory is reused: stimulus 0 starts them afresh."""
 
     def __init__(self, reference: Tensor) -> None:

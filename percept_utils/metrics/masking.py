@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from percept_utils import images
-from percept_utils.metrics.change import LayerSums
 from percept_utils.networks.batches import Stimuli
 from percept_utils.networks.network import Network
-from percept_utils.networks.units import by_unit
+from percept_utils.networks.units import one_image, varying_part
 
 _TILE, _OVERLAP = 224, 56  # px
 
@@ -30,48 +30,64 @@ def change_by_group(
     """
     if size < 1 or len(stimuli) <= size or (len(stimuli) - 1) % size:
         raise ValueError(f"{len(stimuli)} images are not a reference and groups of {size}.")
-    found = network.reduce(stimuli, lambda: _Groups(size), layers)
-    groups = (len(stimuli) - 1) // size
-    table = pd.DataFrame(row for rows in found.rows.values() for row in rows)
-    return table, {layer: total.cpu().numpy() / groups for layer, total in found.kernels.items()}
+    found = network.reduce(stimuli, lambda: _Groups(size), layers).layers
+    table = pd.DataFrame(
+        {"layer": name, "group": group, **row}
+        for name, layer in found.items()
+        for group, row in enumerate(layer.rows)
+    )
+    return table, {
+        name: layer.kernels.cpu().numpy() / len(layer.rows)
+        for name, layer in found.items()
+        if layer.reference.ndim == 3
+    }
 
 
 class _Groups:
     def __init__(self, size: int) -> None:
         self.size = size
-        self.sums: dict[str, LayerSums] = {}
-        self.rows: dict[str, list[dict[str, object]]] = {}
-        self.kernels: dict[str, Tensor] = {}
+        self.layers: dict[str, _Layer] = {}
 
     def add(self, layer: str, first: int, values: Tensor) -> None:
-        channels = values.shape[1] if values.ndim == 4 else 0
-        waiting, done = by_unit(values), first - 1
+        # Outside the part that varies, every image equals the first, which is the reference.
+        where, parts = varying_part(values)
         if first == 0:
-            self.sums[layer], self.rows[layer] = LayerSums(waiting[0].clone()), []
-            waiting, done = waiting[1:], 0
-        while len(waiting):
-            part = waiting[: self.size - done % self.size]
-            self.sums[layer].add(done % self.size, part)
-            waiting, done = waiting[len(part) :], done + len(part)
-            if done % self.size == 0:
-                self._close(layer, channels)
+            reference = one_image(values)[0].clone()
+            reference[where], parts = parts[0], parts[1:]
+            self.layers[layer] = _Layer(reference, self.size)
+        for part in parts:
+            self.layers[layer].add(where, part)
 
-    def _close(self, layer: str, channels: int) -> None:
-        sums, rows = self.sums[layer], self.rows[layer]
-        totals = sums.total.abs_()
-        by_kernel = totals.view(-1, channels or 1).mean(0) / self.size
-        rows.append(
+
+class _Layer:
+    def __init__(self, reference: Tensor, size: int) -> None:
+        self.reference, self.size = reference, size
+        self.total = torch.zeros_like(reference)
+        self.absolute: list[Tensor] = []  # for each image of the open group
+        self.rows: list[dict[str, float]] = []
+        self.kernels = reference.new_zeros(len(reference) if reference.ndim == 3 else 1)
+
+    def add(self, where: Any, part: Tensor) -> None:
+        difference = part - self.reference[where]
+        self.total[where].add_(difference)
+        self.absolute.append(difference.abs_().sum() / self.total.numel())
+        if len(self.absolute) == self.size:
+            self._close_group()
+
+    def _close_group(self) -> None:
+        totals = self.total.abs_()
+        by_kernel = (totals.mean((1, 2)) if totals.ndim == 3 else totals.mean()) / self.size
+        self.rows.append(
             {
-                "layer": layer,
-                "group": len(rows),
                 "change": by_kernel.mean().item(),
                 "l2_change": totals.square_().mean().sqrt().item() / self.size,
-                "absolute_change": float(np.mean(sums.absolute)),
-                "first_change": sums.absolute[0],
+                "absolute_change": torch.stack(self.absolute).mean().item(),
+                "first_change": self.absolute[0].item(),
             }
         )
-        if channels:
-            self.kernels[layer] = self.kernels.get(layer, 0) + by_kernel
+        self.kernels += by_kernel
+        self.total.zero_()
+        self.absolute = []
 
 
 def change_map(

@@ -62,6 +62,11 @@ class Network:
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
         if is_known:
             kernels.install(self.model)
+            stem = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
+            # VGG's first layers take 13 MB an image. Linux maps each block over 32 MB afresh, and
+            # those page faults cost more than a large batch saves.
+            if self.device.type == "cpu" and stem.stride == (1, 1):
+                self.batch_size, self._growth = 2, 16
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]
         self.stages = {s.name: s for s in [Stage("data", "data", model, at_input=True), *stages]}

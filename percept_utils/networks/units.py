@@ -1,8 +1,11 @@
 """A layer's units, numbered with channels varying fastest."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
+from percept_utils.networks.boxes import Box
 from percept_utils.networks.patches import Patched
 
 
@@ -26,6 +29,13 @@ def pick(values: Tensor, units: Tensor) -> Tensor:
     in_patch = ((row * columns.size + column) * channels + units % channels)[inside]
     picked = pick(values.background, units).repeat(len(values), 1)
     return picked.index_copy_(1, torch.nonzero(inside)[:, 0], pick(values.patch, in_patch))
+
+
+def varying_part(values: Tensor) -> tuple[Any, Tensor]:
+    """The index of the part of an image's values that can differ within its set, and that part."""
+    if isinstance(values, Patched):
+        return values.box.within(Box.whole(values.shape)), values.patch
+    return ..., values
 
 
 def one_image(values: Tensor) -> Tensor:
