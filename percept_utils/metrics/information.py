@@ -72,7 +72,8 @@ def _edges(values: NDArray, bins: int, tolerance: np.floating) -> NDArray:
     )
     # Two values are that close now and then by chance; three hardly ever are.
     is_cluster = np.minimum(after - before, next_after - edge) <= tolerance
-    return np.ascontiguousarray(edge + tolerance * is_cluster)
+    # A raised edge may pass the next one.
+    return np.maximum.accumulate(np.ascontiguousarray(edge + tolerance * is_cluster))
 
 
 def _checked(activations: ArrayLike, labels: ArrayLike) -> tuple[NDArray, NDArray[np.intp]]:

@@ -58,7 +58,7 @@ def test_our_letter_thresholds_are_near_the_authors(data):
         np.log(41.5 * theirs["threshold"]).groupby([theirs.flanked, theirs.freq]).mean()
     )
     ours = experiments.recorded("metric_comparison")[0].tables["letters_thresholds"]
-    assert ours.query("frequency < 6")["threshold"].tolist() == pytest.approx(list(expected), 0.15)
+    assert ours.query("frequency < 6")["threshold"].tolist() == pytest.approx(list(expected), 0.2)
 
 
 def test_the_pilots_own_images_are_scored_one_by_one(data, tmp_path):

@@ -6,6 +6,7 @@ from sklearn.metrics import mutual_info_score
 from torch import nn
 
 from percept_utils import metrics, networks, stimuli
+from percept_utils.metrics import information
 from percept_utils.metrics.layer_information import measure_layers
 
 RANDOM = np.random.default_rng(0)
@@ -94,3 +95,9 @@ def test_small_probabilities_are_not_taken_for_round_off():
         networks.load(model), np.ones((16, 8, 8)) * labels[:, None, None], labels
     )
     assert table.set_index("layer").loc["prob", "information"] == pytest.approx(0.5)
+
+
+def test_values_near_the_tolerance_never_give_a_bin_a_negative_count():
+    values = np.random.default_rng(0).exponential(size=(16, 5000)) ** 2
+    counts = information.count(values, np.arange(16) % 2, tolerance=0.2)
+    assert counts.min() == 0 and (counts.sum(axis=(0, 1)) == 16).all()
