@@ -98,6 +98,7 @@ def test_small_probabilities_are_not_taken_for_round_off():
 
 
 def test_values_near_the_tolerance_never_give_a_bin_a_negative_count():
-    values = np.random.default_rng(0).exponential(size=(16, 5000)) ** 2
-    counts = information.count(values, np.arange(16) % 2, tolerance=0.2)
+    step = np.finfo(np.float32).eps  # an edge plus 1.6 steps rounds up to 2
+    values = 1 + step * np.random.default_rng(0).integers(12, size=(16, 5000)).astype(np.float32)
+    counts = information.count(values, np.arange(16) % 2, tolerance=1.6 * float(step))
     assert counts.min() == 0 and (counts.sum(axis=(0, 1)) == 16).all()
