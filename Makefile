@@ -1,10 +1,9 @@
 PYTHON ?= python3
 SCALE ?= quick
-COLAB_PYTHON ?= python3.13
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book test test-pages test-colab address lint chapter notebooks bench record clean
+.PHONY: book test test-pages address lint chapter notebooks bench record clean
 
 book: $(READY)  ## execute every chapter and write _build/html
 	$(BIN)/python -m tools.book
@@ -15,9 +14,6 @@ test: lint  ## ruff, mypy, pytest, and every chapter at smoke scale
 test-pages: book  ## open every built page in Chromium; needs npm, for MathJax
 	npm install --silent --no-save --prefix _build mathjax@3.2.2
 	$(BIN)/pytest tests/pages/test_pages.py
-
-test-colab: $(READY)  ## run each .ipynb under Colab's versions [COLAB_PYTHON=python3.13]
-	$(BIN)/python -m tools.colab $(COLAB_PYTHON)
 
 address: $(READY)  ## make address URL=https://github.com/OWNER/NAME
 	$(BIN)/python -m tools.address "$(URL)"

@@ -41,16 +41,11 @@ def notebook_text(name: str) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
-def at_scale(path: Path, scale: str) -> nbformat.NotebookNode:
+def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
     notebook = jupytext.read(path)
     for cell in notebook.cells:
         cell.source = cell.source.replace('SCALE = "quick"', f'SCALE = "{scale}"')
-    return notebook
-
-
-def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
-    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
-    notebook = at_scale(path, scale)
     client = NotebookClient(notebook, timeout=CELL_TIMEOUT_SECONDS[scale], kernel_name="python3")
     client.execute(cwd=str(folder), env=environment())
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
