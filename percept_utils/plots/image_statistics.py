@@ -15,6 +15,7 @@ from percept_utils.plots.theme import themed
 def maps(planes: Mapping[str, NDArray], label: str, columns: int = 3) -> Figure:
     """Titled maps on one colour scale, which is centred on 0 if any value is negative."""
     figure, axes = theme.panels(len(planes), columns, height=0.86 * theme.WIDTH / columns)
+    figure.set_layout_engine("compressed")  # keeps the colour bar beside the maps
     every = np.concatenate([plane.ravel() for plane in planes.values()])
     top = np.quantile(np.abs(every), 0.995)
     style = {"cmap": "RdBu_r", "vmin": -top} if every.min() < 0 else {"cmap": "magma", "vmin": 0}
