@@ -31,6 +31,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     default_role: literal
+    nitpick_ignore_regex: [["py:class", "pandas.*|.*Probit"]]
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_context:

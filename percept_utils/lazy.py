@@ -1,6 +1,7 @@
 """Public names that import their module on first use, so that nobody waits for unused libraries."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,4 +15,7 @@ def exports(package: str, modules: dict[str, list[str]]) -> tuple[Callable[[str]
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
 
+    # So that completion in a notebook, and the API reference, see them too.
+    namespace = vars(sys.modules[package])
+    namespace["__dir__"] = lambda: [*namespace, *homes]
     return get, sorted(homes)

@@ -35,3 +35,9 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = python("-c", program, cwd=tmp_path, env=environment)
     assert output.splitlines()[-1] == str(tmp_path / "site" / "percept_utils" / "data")
+
+
+def test_names_that_load_late_are_listed():
+    from percept_utils import stimuli
+
+    assert {"eidolon", "grating"} <= set(dir(stimuli))

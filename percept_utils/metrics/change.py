@@ -23,9 +23,9 @@ def mean_change(
 ) -> pd.DataFrame:
     """A row per layer. With d = activation - the reference's, and means over units outermost:
 
-    - `change`: mean |mean over stimuli of d|, the paper's order; `change_se` by jackknife.
+    - `change`: `mean |mean over stimuli of d|`, the paper's order; `change_se` by jackknife.
     - `noise_floor`: what `change` would be if only sampling noise were left, from split halves.
-    - `absolute_change`: mean of (mean over stimuli of |d|), the other order; `absolute_change_se`.
+    - `absolute_change`: `mean of mean over stimuli of |d|`, the other order; `absolute_change_se`.
     """
     return ChangeMeter(network, reference, layers)(stimuli)
 
