@@ -75,9 +75,9 @@ def scorecard(results: Result | Iterable[Result] | None = None) -> pd.DataFrame:
 
     The verdict is "partly" where networks or data sets disagree; `findings` lists them singly.
     """
-    results = _as_list(results)
-    found, wanted = findings(results), claims()
-    present = {result.provenance["experiment"] for result in results}
+    chosen = _as_list(results)
+    found, wanted = findings(chosen), claims()
+    present = set(NAMES) if results is None else {r.provenance["experiment"] for r in chosen}
     wanted = wanted[[not present.isdisjoint(names.split()) for names in wanted["experiment"]]]
     rows = [
         {"claim": claim.claim, "statement": claim.statement, "published": claim.published}
