@@ -27,10 +27,13 @@ def check_is_batch(stimuli: Stimuli) -> None:
         raise ValueError("A batch is a list of images. For a single image, pass [image].")
 
 
-def batches(stimuli: Stimuli, size: int, most: int) -> Iterator[tuple[list[NDArray], Box | None]]:
+def batches(
+    stimuli: Stimuli, size: int, most: int, box_cost: int = 1
+) -> Iterator[tuple[list[NDArray], Box | None]]:
     """Lists of `size` images or, where the box is small enough to afford it, of up to `most`.
 
-    The box is None if the images differ nowhere, or in too large a part.
+    A box counts as `box_cost` times its area. It is None if the images differ nowhere, or in too
+    large a part.
     """
     first = _own_copy(stimuli[0])
     area = first.shape[0] * first.shape[1]
@@ -48,7 +51,8 @@ def batches(stimuli: Stimuli, size: int, most: int) -> Iterator[tuple[list[NDArr
             grown = box.joined(changed) if box else changed
             if grown and grown.area > _LARGEST_BOX * area:
                 grown, is_local = None, False
-        if len(pending) >= (min(size * (area // grown.area), most) if grown else size):
+        boxes = grown and max(size * (area // grown.area) // box_cost, 1)
+        if len(pending) >= (min(boxes, most) if boxes else size):
             yield pending, box
             pending = []
         pending.append(picture)

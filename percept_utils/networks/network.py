@@ -58,15 +58,15 @@ class Network:
         # Another model may call .view(), which channels-last tensors do not allow, or lay out
         # whole images from its first step, which leaves no memory for a larger batch.
         self._format = torch.channels_last if is_known else torch.contiguous_format
-        self._growth = 8 if is_known else 1
+        self._growth, self._box_cost = 8 if is_known else 1, 1
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
         if is_known:
             kernels.install(self.model)
             stem = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
             # VGG's first layers take 13 MB an image. Linux maps each block over 32 MB afresh, and
-            # those page faults cost more than a large batch saves.
+            # for boxes those page faults cost more than a large batch saves.
             if self.device.type == "cpu" and stem.stride == (1, 1):
-                self.batch_size, self._growth = 2, 16
+                self._growth, self._box_cost = 4, 4
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]
         self.stages = {s.name: s for s in [Stage("data", "data", model, at_input=True), *stages]}
@@ -120,7 +120,7 @@ class Network:
     def _stream(self, stimuli: Stimuli, reducer: R, stages: list[Stage], use_patches: bool) -> R:
         first, background, known = 0, None, Backgrounds()
         most = self.batch_size * (self._growth if use_patches else 1)
-        for pictures, box in batches(stimuli, self.batch_size, most):
+        for pictures, box in batches(stimuli, self.batch_size, most, self._box_cost):
             background = self._to_tensor(pictures[:1]) if background is None else background
             if box and use_patches:
                 _, rows, columns = box.within(Box.whole(background.shape))
