@@ -1,7 +1,7 @@
 """Stimuli to batches, each with the box outside which it equals the first stimulus."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,16 @@ class Stimuli(Protocol):
     def __getitem__(self, index: int, /) -> ArrayLike: ...
 
 
+class BoxBudget(NamedTuple):
+    """How many images that differ only in a box take the place of a batch of whole ones."""
+
+    growth: int = 1  # at most this many times as many
+    cost: int = 1  # a box counts as this many times its area
+
+    def images(self, size: int, boxes_an_image: int) -> int:
+        return min(max(size * boxes_an_image // self.cost, 1), size * self.growth)
+
+
 def check_is_batch(stimuli: Stimuli) -> None:
     if len(stimuli) == 0:
         raise ValueError("The batch holds no image.")
@@ -28,12 +38,11 @@ def check_is_batch(stimuli: Stimuli) -> None:
 
 
 def batches(
-    stimuli: Stimuli, size: int, most: int, box_cost: int = 1
+    stimuli: Stimuli, size: int, budget: BoxBudget
 ) -> Iterator[tuple[list[NDArray], Box | None]]:
-    """Lists of `size` images or, where the box is small enough to afford it, of up to `most`.
+    """Lists of `size` images or, where they differ only in a box, of what the budget allows.
 
-    A box counts as `box_cost` times its area. It is None if the images differ nowhere, or in too
-    large a part.
+    The box is None if the images differ nowhere, or in too large a part.
     """
     first = _own_copy(stimuli[0])
     area = first.shape[0] * first.shape[1]
@@ -51,8 +60,7 @@ def batches(
             grown = box.joined(changed) if box else changed
             if grown and grown.area > _LARGEST_BOX * area:
                 grown, is_local = None, False
-        boxes = grown and max(size * (area // grown.area) // box_cost, 1)
-        if len(pending) >= (min(boxes, most) if boxes else size):
+        if len(pending) >= (budget.images(size, area // grown.area) if grown else size):
             yield pending, box
             pending = []
         pending.append(picture)

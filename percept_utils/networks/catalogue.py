@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from percept_utils import checks
-from percept_utils.networks import architectures, controls, filter_banks
+from percept_utils.networks import architectures, controls, filter_banks, weights
 from percept_utils.networks.network import Network
 from percept_utils.networks.stages import Stage, discover
 from percept_utils.storage import StrPath
@@ -78,11 +78,11 @@ def load(
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        state = None if checkpoint is None else _read_checkpoint(Path(checkpoint))
+        state = None if checkpoint is None else weights.read_checkpoint(Path(checkpoint))
         if isinstance(network, nn.Module):
             name, layout, model = type(network).__name__, None, copy.deepcopy(network).cpu().float()
             if state is not None:
-                _load_state(model, state)
+                weights.load_state(model, state)
             if control == "untrained":
                 controls.reinitialise(model)
         else:
@@ -100,71 +100,17 @@ def load(
     return Network(name, whole, stages, weights_hash, device, is_known=layout is not None)
 
 
-def _build(weights: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
-    library, name = weights.split("/", 1)
+def _build(source: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
+    library, name = source.split("/", 1)
+    make = weights.from_timm if library == "timm" else weights.from_torchvision
     try:
-        return (_from_timm if library == "timm" else _from_torchvision)(name, state, trained)
+        return make(name, state, trained)
     except OSError as error:
         raise OSError(
-            f"Cannot download the weights {weights} ({type(error).__name__}). Check the "
+            f"Cannot download the weights {source} ({type(error).__name__}). Check the "
             "connection, give a local file as checkpoint, or choose another network: "
             f"{', '.join(names())}."
         ) from error
-
-
-def _from_timm(name: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
-    import timm  # takes seconds, and the filter banks do without it
-
-    if not timm.is_model(name):
-        raise ValueError(f"timm has no model {name!r}. timm.list_pretrained() gives valid names.")
-    try:
-        overlay = None if state is None else {"state_dict": state}
-        return timm.create_model(name, pretrained=trained, pretrained_cfg_overlay=overlay)
-    except RuntimeError as error:
-        raise ValueError(f"The weights do not fit timm/{name}: {_first_line(error)}") from error
-
-
-def _from_torchvision(name: str, state: dict[str, Tensor] | None, trained: bool) -> nn.Module:
-    from torchvision import models
-
-    weights = models.get_model_weights(name)["IMAGENET1K_V1"]
-    # GoogLeNet's weights expect its own rescaling on top of the ImageNet normalisation.
-    options = {"transform_input": True, "aux_logits": False, "init_weights": True}
-    model = models.get_model(name, **(options if name == "googlenet" else {}))
-    if trained:
-        state = state or weights.get_state_dict(check_hash=True, weights_only=True)
-        _load_state(model, {key: v for key, v in state.items() if not key.startswith("aux")})
-    model.pretrained_cfg = {"mean": weights.transforms().mean, "std": weights.transforms().std}
-    return model
-
-
-def _read_checkpoint(path: Path) -> dict[str, Tensor]:
-    from safetensors.torch import load_file
-
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no checkpoint {path}.")
-    try:
-        if path.suffix == ".safetensors":
-            saved: Any = load_file(path)
-        else:
-            saved = torch.load(path, map_location="cpu", weights_only=True)
-        state = saved.get("state_dict", saved)
-        if not state:  # the libraries would take this for "no checkpoint", and download theirs
-            raise ValueError
-    except Exception as error:  # each format fails in its own way
-        raise ValueError(f"{path} is not a state dict of plain tensors.") from error
-    return {key.removeprefix("module."): value for key, value in state.items()}  # DataParallel's
-
-
-def _load_state(model: nn.Module, state: dict[str, Tensor]) -> None:
-    try:
-        model.load_state_dict(state)
-    except RuntimeError as error:
-        raise ValueError(f"The weights do not fit: {_first_line(error)}") from error
-
-
-def _first_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:200]
 
 
 class _Normalise(nn.Module):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from types import CodeType
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -12,8 +11,9 @@ from torch import Tensor, nn
 
 from percept_utils import checks
 from percept_utils.networks import kernels
-from percept_utils.networks.batches import Stimuli, batches, check_is_batch
+from percept_utils.networks.batches import BoxBudget, Stimuli, batches, check_is_batch
 from percept_utils.networks.boxes import Box
+from percept_utils.networks.identity import fingerprint
 from percept_utils.networks.patches import Backgrounds, Patched
 from percept_utils.networks.stages import Stage, reading
 
@@ -55,18 +55,13 @@ class Network:
         self.batch_size = _BATCH_SIZES.get(self.device.type, 8)
         #: Where stimuli differ only in a box, recompute only what that box can reach.
         self.use_patches = True
-        # Another model may call .view(), which channels-last tensors do not allow, or lay out
-        # whole images from its first step, which leaves no memory for a larger batch.
+        # Another model may call .view(), which channels-last tensors do not allow.
         self._format = torch.channels_last if is_known else torch.contiguous_format
-        self._growth, self._box_cost = 8 if is_known else 1, 1
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
         if is_known:
             kernels.install(self.model)
-            stem = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
-            # VGG's first layers take 13 MB an image. Linux maps each block over 32 MB afresh, and
-            # for boxes those page faults cost more than a large batch saves.
-            if self.device.type == "cpu" and stem.stride == (1, 1):
-                self._growth, self._box_cost = 4, 4
+        # Another may also lay out whole images at once, which leaves no room for a larger batch.
+        self._budget = _budget_for(model, self.device) if is_known else BoxBudget()
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]
         self.stages = {s.name: s for s in [Stage("data", "data", model, at_input=True), *stages]}
@@ -77,8 +72,7 @@ class Network:
     @property
     def identity(self) -> list[str]:
         """All that decides the activations. For a user's module, that includes its code."""
-        code = [_source_of(kind) for kind in dict.fromkeys(map(type, self.model.modules()))]
-        return [self.name, self.weights_hash, repr(self.model), *code, _options_of(self.model)]
+        return [self.name, self.weights_hash, fingerprint(self.model)]
 
     def activations(
         self, batch: Stimuli, layers: Iterable[str] | None = None
@@ -119,8 +113,8 @@ class Network:
 
     def _stream(self, stimuli: Stimuli, reducer: R, stages: list[Stage], use_patches: bool) -> R:
         first, background, known = 0, None, Backgrounds()
-        most = self.batch_size * (self._growth if use_patches else 1)
-        for pictures, box in batches(stimuli, self.batch_size, most, self._box_cost):
+        budget = self._budget if use_patches else BoxBudget()
+        for pictures, box in batches(stimuli, self.batch_size, budget):
             background = self._to_tensor(pictures[:1]) if background is None else background
             if box and use_patches:
                 _, rows, columns = box.within(Box.whole(background.shape))
@@ -163,22 +157,13 @@ class Network:
         return tensor.contiguous(memory_format=self._format)
 
 
-def _source_of(kind: type[nn.Module]) -> str:
-    if kind.__module__.partition(".")[0] in ("torch", "torchvision", "timm", "percept_utils"):
-        return ""
-    # Bytecode, since a class that was typed into a notebook has no source file.
-    return repr([_bytecode(f.__code__) for f in vars(kind).values() if hasattr(f, "__code__")])
-
-
-def _bytecode(code: CodeType) -> list[object]:
-    constants = [_bytecode(c) if isinstance(c, CodeType) else c for c in code.co_consts]
-    return [code.co_code, code.co_names, constants]
-
-
-def _options_of(model: nn.Module) -> str:
-    plain = (bool, int, float, str)
-    options = [[v for v in vars(m).values() if isinstance(v, plain)] for m in model.modules()]
-    return repr(options)
+def _budget_for(model: nn.Module, device: torch.device) -> BoxBudget:
+    stem = next(module for module in model.modules() if isinstance(module, nn.Conv2d))
+    # VGG's first layers take 13 MB an image. Linux maps each block over 32 MB afresh, and for
+    # boxes those page faults cost more than a large batch saves.
+    if device.type == "cpu" and stem.stride == (1, 1):
+        return BoxBudget(growth=4, cost=4)
+    return BoxBudget(growth=8)
 
 
 @contextmanager

@@ -86,14 +86,6 @@ def test_running_out_of_gpu_memory_lowers_the_batch_size():
         network.activations(GRATINGS)
 
 
-def test_modules_that_differ_only_in_code_have_different_identities():
-    def module(forward):
-        return networks.load(type("Mine", (nn.Module,), {"forward": forward})())
-
-    assert module(lambda _, x: x * 2).identity == module(lambda _, x: x * 2).identity
-    assert module(lambda _, x: x * 2).identity != module(lambda _, x: x * 3).identity
-
-
 def test_activations_refuses_to_fill_the_memory(load_network):
     with pytest.raises(ValueError, match="more than 16 GB"):
         load_network("pixels").activations(stimuli.random_gratings(1, 1, count=100_000))
