@@ -1,19 +1,23 @@
 PYTHON ?= python3
 SCALE ?= quick
+COLAB_PYTHON ?= python3.13
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book test test-pages address lint chapter notebooks bench record clean
+.PHONY: book test test-pages test-colab address lint chapter notebooks bench record clean
 
 book: $(READY)  ## execute every chapter and write _build/html
 	$(BIN)/python -m tools.book
 
 test: lint  ## ruff, mypy, pytest, and every chapter at smoke scale
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-pages: book  ## open every built page in Chromium; needs npm, for MathJax
 	npm install --silent --no-save --prefix _build mathjax@3.2.2
 	$(BIN)/pytest tests/pages/test_pages.py
+
+test-colab: $(READY)  ## make test-colab [NAME=contrast] [SCALE=smoke] [COLAB_PYTHON=python3.13]
+	$(BIN)/python -m tools.colab $(COLAB_PYTHON) $(NAME) --scale $(SCALE)
 
 address: $(READY)  ## make address URL=https://github.com/OWNER/NAME
 	$(BIN)/python -m tools.address "$(URL)"

@@ -41,16 +41,25 @@ def notebook_text(name: str) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
-def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
-    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
+def at_scale(path: Path, scale: str) -> nbformat.NotebookNode:
     notebook = jupytext.read(path)
     for cell in notebook.cells:
         cell.source = cell.source.replace('SCALE = "quick"', f'SCALE = "{scale}"')
-    client = NotebookClient(notebook, timeout=CELL_TIMEOUT_SECONDS[scale], kernel_name="python3")
-    client.execute(cwd=str(folder), env=environment())
+    return notebook
+
+
+def check_quiet(notebook: nbformat.NotebookNode, name: str) -> None:
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     if stderr := "".join(output.text for output in outputs if output.get("name") == "stderr"):
-        raise RuntimeError(f"{path.name} wrote to stderr:\n{stderr}")
+        raise RuntimeError(f"{name} wrote to stderr:\n{stderr}")
+
+
+def execute(path: Path, scale: str, folder: Path) -> nbformat.NotebookNode:
+    """Run a notebook at a scale, in `folder`. An error, a time-out or any stderr raises."""
+    notebook = at_scale(path, scale)
+    client = NotebookClient(notebook, timeout=CELL_TIMEOUT_SECONDS[scale], kernel_name="python3")
+    client.execute(cwd=str(folder), env=environment())
+    check_quiet(notebook, path.name)
     return notebook
 
 

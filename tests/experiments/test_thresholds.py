@@ -21,7 +21,7 @@ def test_the_pilot_converges_near_the_reference_fits(data):
 def test_a_real_table_goes_through_the_same_code(tmp_path, no_data):
     trials, truth, guessers = simulate_cohort(5, texture_ratio=1.8, seed=0)
     trials.query("grain in (3, 10)").to_csv(tmp_path / "main.csv", sep=";", decimal=",")
-    own = {"trials": tmp_path / "main.csv", "intensity": "intensity", "image": "image"}
+    own = {"trials": tmp_path / "main.csv", "intensity": "intensity", "image": None}
     with pytest.raises(ValueError, match="chance"):
         experiments.run("thresholds", **own)
     for _ in range(2):  # the second run is cached, and must still say so

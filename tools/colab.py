@@ -1,0 +1,62 @@
+"""Run each notebook as Colab would: alone, through its own set-up cell, on Colab's versions.
+
+This stands in for Colab, which it does not contact. The package is that of the last commit.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+from percept_utils.experiments.catalogue import SCALES
+from tools import chapters
+from tools.address import ROOT
+
+_HOME = ROOT / "_build" / "colab"
+_PREINSTALLED = Path(__file__).with_suffix(".txt")
+_ON_COLAB = "import sys, types; sys.modules['google.colab'] = types.ModuleType('google.colab')"
+
+
+def _pip(*arguments: str | Path) -> set[str]:
+    command = [_HOME / "bin" / "python", "-m", "pip", "--disable-pip-version-check", *arguments]
+    return set(subprocess.check_output(command, text=True).splitlines())
+
+
+def _execute(name: str, scale: str) -> None:
+    notebook = chapters.at_scale(chapters.CHAPTERS / f"{name}.ipynb", scale)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(_ON_COLAB))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}.ipynb")
+        nbformat.write(notebook, path)
+        own = {"PERCEPT_REPOSITORY": ROOT.as_uri(), "PERCEPT_CACHE": f"{folder}/cache"}
+        environment = os.environ | chapters.QUIET | own | {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+        command = [_HOME / "bin" / "jupyter-execute", "--inplace", "--log-level=WARN", path]
+        subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)
+        chapters.check_quiet(nbformat.read(path, nbformat.NO_CONVERT), path.name)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="the interpreter of Colab's version")
+    parser.add_argument("name", nargs="?", choices=chapters.names())
+    parser.add_argument("--scale", default="quick", choices=SCALES)
+    options = parser.parse_args()
+    subprocess.run([options.python, "-m", "venv", "--clear", _HOME], check=True)
+    _pip("install", "--quiet", "--requirement", _PREINSTALLED)
+    preinstalled = _pip("freeze")
+    for name in [options.name] if options.name else chapters.names():
+        _execute(name, options.scale)
+        installed = _pip("freeze")
+        if changed := preinstalled - installed:
+            sys.exit(f"{name} replaced {', '.join(sorted(changed))}: Colab would need a restart.")
+        added = [line.replace("==", " ").split()[0] for line in installed - preinstalled]
+        _pip("uninstall", "--yes", *added)
+        print(f"{name} passed, and installed {', '.join(sorted(added))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
