@@ -2,7 +2,7 @@
 
 from percept_utils.notebook import context
 from percept_utils.notebook.output import figure, heading, notice, say, table
-from percept_utils.notebook.results import describe, optional, run, verdicts
+from percept_utils.notebook.results import describe, optional, origin, run, verdicts
 
 __all__ = [
     "context",
@@ -11,6 +11,7 @@ __all__ = [
     "heading",
     "notice",
     "optional",
+    "origin",
     "run",
     "say",
     "table",

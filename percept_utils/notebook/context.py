@@ -4,7 +4,7 @@ import pandas as pd
 
 from percept_utils import plots
 from percept_utils.experiments import Result
-from percept_utils.notebook.output import figure, notice, say
+from percept_utils.notebook.output import figure, say
 from percept_utils.notebook.results import describe
 
 
@@ -36,9 +36,6 @@ def stages(run: Result, panel: str) -> None:
 
 def models(runs: list[Result], criterion: float) -> None:
     """The paper's Figs. 2d and 7 to 9, with a row and a panel for each run."""
-    if not runs:
-        notice("No larger run of this task is recorded.")
-        return
     named = {f"{run.network}, {run.settings['samples']}": run.tables for run in runs}
     counts = [t["counts"].query("context == ''").assign(run=name) for name, t in named.items()]
     figure(

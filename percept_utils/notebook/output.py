@@ -32,9 +32,8 @@ def figure(drawing: Figure, alt: str, caption: str, csv: bool = True) -> None:
 
 def _download(rows: pd.DataFrame) -> str:
     data = base64.b64encode(as_csv(rows).encode()).decode()
-    return (
-        f' <a download="table.csv" href="data:text/csv;base64,{data}">CSV, {len(rows):,} rows</a>'
-    )
+    size = f"{len(rows):,} row{'s' * (len(rows) != 1)}"
+    return f' <a download="table.csv" href="data:text/csv;base64,{data}">[CSV, {size}]</a>'
 
 
 def say(text: str) -> None:

@@ -12,14 +12,16 @@ from percept_utils.notebook.output import heading, notice, say, table
 T = TypeVar("T")
 
 
+def origin(result: Result) -> str:
+    """Either "recorded" or "computed now"."""
+    shipped = experiments.recorded(result.provenance["experiment"])
+    return "recorded" if result.provenance in (r.provenance for r in shipped) else "computed now"
+
+
 def describe(result: Result) -> str:
     """Whether a result is recorded or computed now, its network and its size."""
     made = result.provenance
-    is_recorded = any(
-        made == other.provenance for other in experiments.recorded(made["experiment"])
-    )
-    parts = ["recorded" if is_recorded else "computed now", made["network"]]
-    parts.append(made["stimuli"] and f"{made['stimuli']:,} images")
+    parts = [origin(result), made["network"], made["stimuli"] and f"{made['stimuli']:,} images"]
     return ", ".join(filter(None, parts))
 
 
@@ -43,12 +45,17 @@ def optional(load: Callable[[], T], otherwise: str) -> T | None:
         return None
 
 
-def verdicts(results: list[Result]) -> None:
-    """Each claim with its criterion and verdict, over the findings that it rests on."""
-    found, criteria = experiments.findings(results), experiments.claims().set_index("claim")
+def verdicts(results: list[Result] | None = None, chapters: str = "") -> None:
+    """Each claim with its criterion and verdict, over the findings that it rests on.
+
+    With the address of the `chapters`, each links to its figure there.
+    """
+    found, claims = experiments.findings(results), experiments.claims().set_index("claim")
     for row in experiments.scorecard(results).itertuples():
-        heading(f"{row.claim}. {row.statement}: {row.verdict}")
+        claim = claims.loc[row.claim]
+        link = chapters and f"{chapters}/{claim.experiment.split()[0]}.html#{claim.section}"
+        heading(f"{row.claim}. {row.statement}: {row.verdict}", link)
         published = f"Published: {row.published}. " if row.published else ""
-        say(f"{published}Holds if: {criteria.loc[row.claim, 'criterion']}.")
+        say(f"{published}Holds if: {claim.criterion}.")
         own = found[found["claim"] == row.claim].drop(columns="claim")
         table(own) if len(own) else say(f"Not testable: {row.ours}.")

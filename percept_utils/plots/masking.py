@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from percept_utils.plots import theme
 from percept_utils.plots.theme import themed
 
+_SROCC = "SROCC, in the predicted direction"
+
 
 @themed
 def fits(panels: Mapping[str, pd.DataFrame]) -> Figure:
@@ -34,36 +36,36 @@ def fits(panels: Mapping[str, pd.DataFrame]) -> Figure:
 
 
 @themed
-def scores(panels: Mapping[str, pd.DataFrame], names: str, score: str = "srocc") -> Figure:
-    """A row for each of `names`, with its score and interval, for each titled part of `scores`."""
+def scores(panels: Mapping[str, pd.DataFrame], names: str) -> Figure:
+    """A row for each of `names`, with its SROCC and interval, for each titled part of `scores`."""
     every = pd.concat(panels.values())[names].unique()
     height = 0.8 + 0.22 * len(every)
     figure, axes = theme.panels(len(panels), height=height, sharex=True, sharey=True)
     for panel, (title, table) in zip(axes, panels.items(), strict=True):
         rows = table.set_index(names).reindex(every).reset_index()
-        rows = rows.assign(lower=rows[f"{score}_lower"], upper=rows[f"{score}_upper"])
-        theme.interval_rows(panel, rows[names], rows, score, color=theme.BLUE)
+        rows = rows.assign(lower=rows["srocc_lower"], upper=rows["srocc_upper"])
+        theme.interval_rows(panel, rows[names], rows, "srocc", color=theme.BLUE)
         panel.axvline(0, color=theme.GREY, linewidth=0.6)
         panel.set(title=title)
-    figure.supxlabel({"srocc": "SROCC, in the predicted direction", "r2": "R²"}[score])
+    figure.supxlabel(_SROCC)
     return figure
 
 
 @themed
-def by_layer(panels: Mapping[str, pd.DataFrame], score: str = "srocc") -> Figure:
+def by_layer(panels: Mapping[str, pd.DataFrame]) -> Figure:
     """A line for each scale, and the first's interval, for each titled part of `layer_scores`."""
     figure, axes = theme.panels(len(panels), columns=2, height=2.3, sharey=True)
     for panel, (title, table) in zip(axes, panels.items(), strict=True):
         for index, (scale, rows) in enumerate(table.groupby("scale", sort=False)):
             places = np.arange(len(rows))
-            panel.plot(places, rows[score], label=f"scale {scale}%")
+            panel.plot(places, rows["srocc"], label=f"scale {scale}%")
             if index == 0:
-                bounds = rows[f"{score}_lower"], rows[f"{score}_upper"]
+                bounds = rows["srocc_lower"], rows["srocc_upper"]
                 panel.fill_between(places, *bounds, alpha=0.15, linewidth=0)
         panel.axhline(0, color=theme.GREY, linewidth=0.6)
         theme.layer_axis(panel, list(rows["layer"]), most=20)
         panel.set(title=title)
-    figure.supylabel({"srocc": "SROCC, in the predicted direction", "r2": "R²"}[score])
+    figure.supylabel(_SROCC)
     theme.shared_legend(figure, axes[0])
     return figure
 

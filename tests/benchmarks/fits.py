@@ -9,7 +9,8 @@ import numpyro
 import pandas as pd
 from numpyro import distributions, infer
 
-from percept_utils import datasets, psychometrics
+from percept_utils import psychometrics
+from percept_utils.experiments.metric_comparison.sets import pilot_trials
 from percept_utils.psychometrics.sampling import CHAINS, diagnose
 from percept_utils.psychometrics.weibull import probability_wrong
 from tests.benchmarks.timing import row
@@ -55,12 +56,7 @@ def our_fit(trials):
 
 
 def rows():
-    trials = psychometrics.read_trials(
-        datasets.fetch("eidolon_pilot", "demo_data_full.csv"),
-        participant="participant",
-        image="image_name",
-        conditions=["image_condition", "grain"],
-    )
+    trials = pilot_trials()
     rates = []
     for fit in (our_fit, plain_fit):
         started = time.perf_counter()

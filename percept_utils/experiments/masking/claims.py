@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import pandas as pd
+from scipy import stats
 
 from percept_utils.experiments.masking.predictors import EARLY, HEADLINE, STATISTICS, in_table_5
 from percept_utils.experiments.masking.sets import OWN
@@ -122,6 +123,9 @@ def _robust_without_people(name: str, run: Result) -> Finding:
 def _agreement(name: str, trained: Runs) -> Iterator[Finding]:
     for first, second in combinations(trained.values(), 2):
         if _has_enough_patches(name, first) and _alike(first, {"": second}):
-            r2 = headline_changes(first, name).corr(headline_changes(second, name)) ** 2
+            changes = headline_changes(first, name).align(headline_changes(second, name), "inner")
+            test = stats.pearsonr(*changes)
+            r2, (lower, upper) = test.statistic**2, test.confidence_interval()
+            ours = f"R² {r2:.2f} (95% CI of r {lower:.2f} to {upper:.2f})"
             subject = f"{first.network} and {second.network}, {name}"
-            yield Finding("M5", subject, f"R² {r2:.2f}", verdict(r2 >= 0.8))
+            yield Finding("M5", subject, ours, verdict(r2 >= 0.8))

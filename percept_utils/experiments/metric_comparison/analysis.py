@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from percept_utils.datasets import letters
+from percept_utils.datasets import letters, pilot
 from percept_utils.experiments import cache
 from percept_utils.experiments.definition import Tables
 from percept_utils.experiments.metric_comparison import sets
@@ -31,7 +31,7 @@ def analyse(tables: Tables, settings: Settings, seed: int) -> Iterator[tuple[str
     if "pilot_values" in tables:
         trials = sets.pilot_trials()
         values = sets.pilot_values(trials, tables["pilot_values"], bool(settings.pilot_images))
-        found[sets.PILOT] = cache.remembered(_compare, trials, values, sets.PILOT_CHANCE, seed)
+        found[sets.PILOT] = cache.remembered(_compare, trials, values, pilot.CHANCE, seed)
     for name, own in found.items():
         yield f"{name}_thresholds", own["thresholds"]
         for row in own["models"].itertuples():

@@ -5,21 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from percept_utils import images
-from percept_utils.datasets.download import fetch
+from percept_utils.datasets import pilot
 from percept_utils.psychometrics.trials import read_trials
 
 LETTERS, PILOT = "letters", "pilot"
-PILOT_CHANCE = 0.5
 
 
 def pilot_trials() -> pd.DataFrame:
-    return read_trials(
-        fetch("eidolon_pilot", "demo_data_full.csv"),
-        intensity="reach",
-        participant="participant",
-        image="image_name",
-        conditions=["image_condition", "grain"],
-    )
+    return read_trials(pilot.files(), **pilot.COLUMNS)
 
 
 def true_images(folder: str, names: list[str]) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from percept_utils import checks
-from percept_utils.datasets.download import fetch
+from percept_utils.datasets import pilot
 from percept_utils.experiments.definition import (
     Condition,
     Instrument,
@@ -23,7 +23,6 @@ from percept_utils.psychometrics.summaries import exclude_participants, slopes
 from percept_utils.psychometrics.trials import read_trials
 from percept_utils.tables import label
 
-_PILOT_CHANCE = 0.5
 _KEPT_OF_EVERY_COHORT = ("thresholds", "contrasts", "participants", "diagnostics")
 
 
@@ -31,11 +30,11 @@ _KEPT_OF_EVERY_COHORT = ("thresholds", "contrasts", "participants", "diagnostics
 class Settings:
     trials: tuple[str, ...] = ()  # your files; by default, the pilot and the simulated cohorts
     chance: float | None = None  # of your task
-    intensity: str = "reach"  # this and the next four name the files' columns
-    correct: str = "correct"
-    participant: str | None = "participant"
-    image: str | None = "image_name"
-    conditions: tuple[str, ...] = ("image_condition", "grain")
+    intensity: str = pilot.COLUMNS["intensity"]  # this and the next four name the files' columns
+    correct: str = pilot.COLUMNS["correct"]
+    participant: str | None = pilot.COLUMNS["participant"]
+    image: str | None = pilot.COLUMNS["image"]
+    conditions: tuple[str, ...] = pilot.COLUMNS["conditions"]
     exclude_below: float = 0.6  # proportion correct
     draws: int = 1000  # a chain
     cohort_sizes: tuple[int, ...] = (6, 30)  # participants, before exclusion
@@ -63,7 +62,7 @@ SCALES = {
 
 def conditions(settings: Settings, seed: int) -> list[Condition]:
     trials = read_trials(
-        list(map(str, settings.trials)) or fetch("eidolon_pilot", "demo_data_full.csv"),
+        list(map(str, settings.trials)) or pilot.files(),
         settings.intensity,
         settings.correct,
         settings.participant or None,
@@ -71,7 +70,7 @@ def conditions(settings: Settings, seed: int) -> list[Condition]:
         settings.conditions,
     )
     shared = {"exclude_below": settings.exclude_below, "draws": settings.draws}
-    chance = _PILOT_CHANCE if settings.chance is None else settings.chance
+    chance = pilot.CHANCE if settings.chance is None else settings.chance
     # Split, because the order of the columns matters and a digest sorts keys.
     real = {"trials": trials.to_dict("split", index=False), "chance": chance, **shared}
     return [real] + [
