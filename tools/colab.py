@@ -5,6 +5,7 @@ This stands in for Colab, which it does not contact. The package is that of the 
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,13 +43,17 @@ def _execute(name: str, scale: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="the interpreter of Colab's version")
-    parser.add_argument("name", nargs="?", choices=chapters.names())
+    parser.add_argument("names", nargs="*", help="chapters; by default, all")
     parser.add_argument("--scale", default="quick", choices=SCALES)
     options = parser.parse_args()
+    if unknown := set(options.names) - set(chapters.names()):
+        parser.error(f"There is no chapter {unknown.pop()!r}.")
+    if shutil.which(options.python) is None:
+        parser.error(f"{options.python} is not on the path. Name Colab's Python in COLAB_PYTHON.")
     subprocess.run([options.python, "-m", "venv", "--clear", _HOME], check=True)
     _pip("install", "--quiet", "--requirement", _PREINSTALLED)
     preinstalled = _pip("freeze")
-    for name in [options.name] if options.name else chapters.names():
+    for name in options.names or chapters.names():
         _execute(name, options.scale)
         installed = _pip("freeze")
         if changed := preinstalled - installed:
