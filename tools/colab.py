@@ -19,12 +19,28 @@ from tools.address import ROOT
 
 _HOME = ROOT / "_build" / "colab"
 _PREINSTALLED = Path(__file__).with_suffix(".txt")
-_ON_COLAB = "import sys, types; sys.modules['google.colab'] = types.ModuleType('google.colab')"
+_ON_COLAB = f"""import importlib.util, sys, types
+assert sys.prefix == {str(_HOME)!r} and importlib.util.find_spec("percept_utils") is None
+sys.modules["google.colab"] = types.ModuleType("google.colab")"""
 
 
 def _pip(*arguments: str | Path) -> set[str]:
     command = [_HOME / "bin" / "python", "-m", "pip", "--disable-pip-version-check", *arguments]
     return set(subprocess.check_output(command, text=True).splitlines())
+
+
+def _prepare(python: str) -> set[str]:
+    """Colab's environment, and its packages. The last one is kept if it is still as it was made."""
+    stamp = _HOME / "stamp"
+
+    def state() -> str:
+        return "\n".join([python, _PREINSTALLED.read_text(), *sorted(_pip("freeze"))])
+
+    if not stamp.is_file() or stamp.read_text() != state():
+        subprocess.run([python, "-m", "venv", "--clear", _HOME], check=True)
+        _pip("install", "--quiet", "--requirement", _PREINSTALLED)
+        stamp.write_text(state())
+    return _pip("freeze")
 
 
 def _execute(name: str, scale: str) -> None:
@@ -35,7 +51,7 @@ def _execute(name: str, scale: str) -> None:
         nbformat.write(notebook, path)
         own = {"PERCEPT_REPOSITORY": ROOT.as_uri(), "PERCEPT_CACHE": f"{folder}/cache"}
         environment = os.environ | chapters.QUIET | own | {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
-        command = [_HOME / "bin" / "jupyter-execute", "--inplace", "--log-level=WARN", path]
+        command = [_HOME / "bin" / "jupyter-execute", "--inplace", path]
         subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)
         chapters.check_quiet(nbformat.read(path, nbformat.NO_CONVERT), path.name)
 
@@ -50,16 +66,16 @@ def main() -> None:
         parser.error(f"There is no chapter {unknown.pop()!r}.")
     if shutil.which(options.python) is None:
         parser.error(f"{options.python} is not on the path. Name Colab's Python in COLAB_PYTHON.")
-    subprocess.run([options.python, "-m", "venv", "--clear", _HOME], check=True)
-    _pip("install", "--quiet", "--requirement", _PREINSTALLED)
-    preinstalled = _pip("freeze")
+    preinstalled = _prepare(options.python)
     for name in options.names or chapters.names():
-        _execute(name, options.scale)
-        installed = _pip("freeze")
+        try:
+            _execute(name, options.scale)
+        finally:
+            installed = _pip("freeze")
+            if added := [line.replace("==", " ").split()[0] for line in installed - preinstalled]:
+                _pip("uninstall", "--yes", *added)
         if changed := preinstalled - installed:
             sys.exit(f"{name} replaced {', '.join(sorted(changed))}: Colab would need a restart.")
-        added = [line.replace("==", " ").split()[0] for line in installed - preinstalled]
-        _pip("uninstall", "--yes", *added)
         print(f"{name} passed, and installed {', '.join(sorted(added))}", flush=True)
 
 

@@ -34,6 +34,9 @@ def test_a_page_is_whole_and_fits_the_screen(browser, source, width):
     assert page.locator(".stderr, .traceback, mjx-merror").count() == 0
     pictures = page.locator("article img").evaluate_all("a => a.map(i => [i.naturalWidth, i.alt])")
     assert all(size and alternative for size, alternative in pictures)
+    if width == 1280:  # stimuli keep their true size
+        resampled = "a => a.filter(i => i.clientWidth != i.getAttribute('width')).map(i => i.alt)"
+        assert not page.locator(".cell_output img").evaluate_all(resampled)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert f"version {__version__}" in page.inner_text("footer.bd-footer-content")
     page.close()
