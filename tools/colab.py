@@ -19,9 +19,12 @@ from tools.address import ROOT
 
 _HOME = ROOT / "_build" / "colab"
 _PREINSTALLED = Path(__file__).with_suffix(".txt")
-_ON_COLAB = f"""import importlib.util, sys, types
+# The mark lasts only for the set-up cell, since JAX would take it for Colab's whole module.
+_AS_ON_COLAB = f"""import importlib.util, sys, types
 assert sys.prefix == {str(_HOME)!r} and importlib.util.find_spec("percept_utils") is None
-sys.modules["google.colab"] = types.ModuleType("google.colab")"""
+sys.modules["google.colab"] = types.ModuleType("google.colab")
+{{set_up}}
+del sys.modules["google.colab"]"""
 
 
 def _pip(*arguments: str | Path) -> set[str]:
@@ -45,15 +48,19 @@ def _prepare(python: str) -> set[str]:
 
 def _execute(name: str, scale: str) -> None:
     notebook = chapters.at_scale(chapters.CHAPTERS / f"{name}.ipynb", scale)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(_ON_COLAB))
+    (set_up,) = [n for n, cell in enumerate(notebook.cells) if "google.colab" in cell.source]
+    cell = notebook.cells[set_up]
+    cell.source = _AS_ON_COLAB.replace("{set_up}", cell.source)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{name}.ipynb")
         nbformat.write(notebook, path)
         own = {"PERCEPT_REPOSITORY": ROOT.as_uri(), "PERCEPT_CACHE": f"{folder}/cache"}
-        environment = os.environ | chapters.QUIET | own | {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+        environment = os.environ | chapters.QUIET | own | {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}
         command = [_HOME / "bin" / "jupyter-execute", "--inplace", path]
         subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)
-        chapters.check_quiet(nbformat.read(path, nbformat.NO_CONVERT), path.name)
+        executed = nbformat.read(path, nbformat.NO_CONVERT)
+    del executed.cells[set_up]  # pip may give advice there
+    chapters.check_quiet(executed, path.name)
 
 
 def main() -> None:
