@@ -8,10 +8,10 @@ from tests.benchmarks.timing import peak_gb, row, uncached
 GRIDS = {
     "crowding": (
         6,
-        {"jitters": [2], "locations": ["centre", "left"], "spacings": [], "samples": 168},
+        {"jitters": [2], "locations": ["centre", "bottom_right"], "spacings": [], "samples": 150},
     ),
-    "shape": (2.5, {"jitters": [2, 10], "samples": 56}),
-    "segmentation": (1.25, {"jitters": [2], "locations": ["right"], "samples": 40}),
+    "shape": (2.5, {"jitters": [2, 10], "samples": 60}),
+    "segmentation": (1.25, {"jitters": [2], "locations": ["top"], "samples": 44}),
 }
 
 

@@ -6,11 +6,11 @@ from percept_utils import networks, stimuli
 from tests.benchmarks import forward
 from tests.benchmarks.timing import peak_gb, row, seconds, uncached
 
-CELL = {"contrasts": [0.3], "frequencies": [11]}
+CELL = {"contrasts": [0.2], "frequencies": [17]}
 
 
 def rates(name, network, count):
-    gratings = stimuli.random_gratings(0.3, 11, 24)
+    gratings = stimuli.random_gratings(0.2, 17, 24)
     bare = forward.bare_rate(name)
     loop = np.nan
     if name == "vgg16":
@@ -21,7 +21,7 @@ def rates(name, network, count):
 def rows():
     for name in ("vgg16", "resnet50", "inception_v3", "vit_b16"):
         is_main, network = name == "vgg16", networks.load(name)
-        rounds = [rates(name, network, 88 if is_main else 56) for _ in range(3 if is_main else 1)]
+        rounds = [rates(name, network, 100 if is_main else 60) for _ in range(3 if is_main else 1)]
         ours, bare, loop = np.median(rounds, axis=0)
         job, unit = f"contrast, {name}", "stimuli a second"
         if is_main:

@@ -29,7 +29,7 @@ def hook_loop(file):
 def rows():
     network, unit = networks.load("vgg16"), "stimuli a second"
     with tempfile.TemporaryDirectory() as few, tempfile.TemporaryDirectory() as many:
-        files = write_patches(few, 2)
+        files = write_patches(few, 3)
         before = forward.bare_rate("vgg16")
         ours = uncached("masking", network=network, scales=[100], **files)  # the slowest scale
         bare = (before + forward.bare_rate("vgg16")) / 2

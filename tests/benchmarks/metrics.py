@@ -34,7 +34,7 @@ def plain_fit(trials, values):
 
 
 def rows():
-    image = datasets.sample_image("coffee").astype(float)
+    image = datasets.sample_image("astronaut").astype(float)
     distorted = [stimuli.eidolon(image, r, g) for r in (1, 2, 3, 4, 8) for g in (1, 3, 5, 7, 10)]
     rival = plain.Table1(350, 350)
     metrics.distance_table(TABLE_1, image, distorted[:1]), rival(image, distorted[0])  # warm up
