@@ -4,7 +4,8 @@ import pandas as pd
 
 from percept_utils import plots
 from percept_utils.experiments import Result
-from percept_utils.notebook.output import figure, say
+from percept_utils.experiments.verdicts import is_baseline
+from percept_utils.notebook.output import figure, say, table
 from percept_utils.notebook.results import describe
 
 
@@ -36,7 +37,10 @@ def stages(run: Result, panel: str) -> None:
 
 def models(runs: list[Result], criterion: float) -> None:
     """The paper's Figs. 2d and 7 to 9, with a row and a panel for each run."""
-    named = {f"{run.network}, {run.settings['samples']}": run.tables for run in runs}
+    named = {
+        f"{run.network}, {run.settings['samples']}": run.tables
+        for run in sorted(runs, key=is_baseline)
+    }
     counts = [t["counts"].query("context == ''").assign(run=name) for name, t in named.items()]
     figure(
         plots.context.counts(pd.concat(counts), "run", criterion),
@@ -52,3 +56,7 @@ def models(runs: list[Result], criterion: float) -> None:
         caption="As Fig. 9: recorded. A point is one configuration, and those below the diagonal "
         "are ordered as for people.",
     )
+    say("A count hides the size of a gap. Here it is, as a share of the easy score, in quartiles.")
+    shares = {name: 100 * t["pairs"].eval("gap / easy") for name, t in named.items()}
+    quartiles = pd.DataFrame(shares).quantile([0.25, 0.5, 0.75]).T.map("{:z.1f}%".format)
+    table(quartiles.set_axis(["lower", "median", "upper"], axis=1).reset_index(names="model"))

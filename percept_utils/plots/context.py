@@ -58,11 +58,12 @@ def pairs(runs: Mapping[str, pd.DataFrame], by: str) -> Figure:
         margin = 0.05 * np.ptp(both) + 1e-4
         ends = both.min() - margin, both.max() + margin
         panel.plot(ends, ends, "--", color=theme.GREY, linewidth=0.8)
-        panel.set(title=title, xlim=ends, ylim=ends, aspect="equal")
+        panel.set(xlim=ends, ylim=ends, aspect="equal")
+        panel.set_title(title, size=8)
         panel.locator_params(nbins=4)
     figure.supxlabel("Information, easy (bits a unit)")
     figure.supylabel("Information, hard")
-    theme.shared_legend(figure, axes[0], markerscale=2)
+    theme.shared_legend(figure, axes[0], markerscale=2, ncols=6)
     return figure
 
 

@@ -35,7 +35,8 @@ def planted(task, network, gaps, early=0.0):
     ]
     layers = pd.DataFrame(rows)
     parts = layers.iloc[::4, :4].assign(part_0=0.0, part_1=0.0)
-    tables = dict(analysis.analyse({"layers": layers, "replicates": parts}, None, 0))
+    tables = {"layers": layers, "replicates": parts}
+    tables |= dict(analysis.analyse(tables, None, 0))
     made = {"experiment": task, "network": network, "stimuli": 1}
     return experiments.Result(tables, made | {"settings": {"samples": 48, "layers": []}})
 
@@ -47,6 +48,7 @@ def test_verdicts_follow_the_criteria():
     trained = planted("crowding", "net", [0.1, 0.1, 0.1, -0.1])
     (row, *_) = trained.tables["counts"].itertuples()
     assert (row.lower, row.upper) == pytest.approx(stats.binomtest(3, 4).proportion_ci())
+    assert "0.0500 late (SE 0.0500)" in experiments.findings(trained)["ours"][1]
     weaker = planted("crowding", "net:scrambled", [0.1, 0.1, 0, 0])
     assert set(verdicts(trained, weaker).values()) == {"replicated"}
     assert verdicts(trained, weaker, planted("crowding", "gabor", 4 * [0.1]))["X5"] == "partly"

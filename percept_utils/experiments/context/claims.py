@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from percept_utils.experiments.context.analysis import MEASURES
+from percept_utils.experiments.context.measuring import CONFIGURATION
 from percept_utils.experiments.result import Result
 from percept_utils.experiments.verdicts import (
     NOT_REPLICATED,
@@ -57,12 +58,22 @@ def _depth(task: str, result: Result) -> Iterator[Finding]:
         (values[: len(easy) // 2].mean(), values[-(len(easy) // 4) :].mean())
         for values in (easy - hard.loc[easy.index], (easy + hard.loc[easy.index]) / 2)
     )
+    error = _gap_error(result, easy.index[-(len(easy) // 4) :])
     ours = (
-        f"gap {early_gap.information:.4f} bits early and {late_gap.information:.4f} late, "
+        f"gap {early_gap.information:.4f} bits early and {late_gap.information:.4f} late{error}, "
         f"information {early.information:.3f} and {late.information:.3f}"
     )
     holds = all(late_gap > early_gap) and all(late > early)
     yield Finding("X3", f"{result.network}, {task}", ours, verdict(holds))
+
+
+def _gap_error(result: Result, stages: pd.Index) -> str:
+    """The standard error of these stages' mean gap, over configurations if there are several."""
+    rows, contexts = result.tables["layers"], result.tables["stages"]["context"]
+    rows = rows[rows["layer"].isin(stages) & rows["context"].isin(contexts)]
+    sides = rows.groupby([*CONFIGURATION, rows["context"] == "easy"])["information"].mean()
+    gaps = sides.xs(True, level="context") - sides.xs(False, level="context")
+    return f" (SE {gaps.sem():.4f})" if len(gaps) > 1 else ""
 
 
 def _layouts(result: Result) -> Iterator[Finding]:
