@@ -60,7 +60,7 @@ def _depth(task: str, result: Result) -> Iterator[Finding]:
     )
     error = _gap_error(result, easy.index[-(len(easy) // 4) :])
     ours = (
-        f"gap {early_gap.information:.4f} bits early and {late_gap.information:.4f} late{error}, "
+        f"gap {early_gap.information:z.4f} bits early and {late_gap.information:.4f} late{error}, "
         f"information {early.information:.3f} and {late.information:.3f}"
     )
     holds = all(late_gap > early_gap) and all(late > early)
