@@ -27,6 +27,7 @@ sphinx:
   config:
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
+    nb_merge_streams: true
     myst_heading_anchors: 2
     autodoc_typehints: none
     autodoc_member_order: bysource
