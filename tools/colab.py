@@ -13,6 +13,7 @@ from pathlib import Path
 
 import nbformat
 
+from percept_utils import checks
 from percept_utils.experiments.catalogue import SCALES
 from tools import chapters
 from tools.address import ROOT
@@ -69,8 +70,11 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="chapters; by default, all")
     parser.add_argument("--scale", default="quick", choices=SCALES)
     options = parser.parse_args()
-    if unknown := set(options.names) - set(chapters.names()):
-        parser.error(f"There is no chapter {unknown.pop()!r}.")
+    try:
+        for name in options.names:
+            checks.one_of("chapter", name, chapters.names())
+    except ValueError as error:
+        parser.error(str(error))
     if shutil.which(options.python) is None:
         parser.error(f"{options.python} is not on the path. Name Colab's Python in COLAB_PYTHON.")
     preinstalled = _prepare(options.python)

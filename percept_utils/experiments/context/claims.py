@@ -54,11 +54,12 @@ def _depth(task: str, result: Result) -> Iterator[Finding]:
     hard = table.query("context != 'easy'").groupby("layer")[list(MEASURES)].mean()
     if len(easy) < 4 or result.settings["layers"]:
         return
+    first_half, last_quarter = easy.index[: len(easy) // 2], easy.index[-(len(easy) // 4) :]
     (early_gap, late_gap), (early, late) = (
-        (values[: len(easy) // 2].mean(), values[-(len(easy) // 4) :].mean())
+        (values.loc[first_half].mean(), values.loc[last_quarter].mean())
         for values in (easy - hard.loc[easy.index], (easy + hard.loc[easy.index]) / 2)
     )
-    error = _gap_error(result, easy.index[-(len(easy) // 4) :])
+    error = _gap_error(result, last_quarter)
     ours = (
         f"gap {early_gap.information:z.4f} bits early and {late_gap.information:.4f} late{error}, "
         f"information {early.information:.3f} and {late.information:.3f}"
