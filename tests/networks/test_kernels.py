@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional
 
 from percept_utils import metrics, networks, stimuli
-from percept_utils.networks._fast import kernels
+from percept_utils.networks._fast import kernels, memory
 
 
 def channels_last(*shape):
@@ -28,14 +28,20 @@ def test_convolution_equals_torchs_in_double_precision(seed, monkeypatch):
     assert error.std() < 2e-6 and error.abs().max() < 3e-5
 
 
-@pytest.mark.parametrize("kernel", [1, 3])
+@pytest.mark.parametrize("seed", range(40))
 @torch.inference_mode()
-def test_a_large_output_is_the_same_in_parts(kernel, monkeypatch):
-    monkeypatch.setattr(kernels, "_LARGE", 500)
-    arguments = channels_last(7, 4, 15, 12), torch.randn(5, 4, kernel, kernel), torch.randn(5)
-    options = [2, 2], [1, 0], [1, 1], 1
-    expected = functional.conv2d(*arguments, *options)
-    torch.testing.assert_close(kernels.conv2d(*arguments, *options), expected)
+def test_a_large_output_is_right_in_memory_that_was_used_before(seed, monkeypatch):
+    monkeypatch.setattr(kernels, "_LARGE", 1)
+    monkeypatch.setattr(memory, "empty", lambda *shape: torch.full(shape, torch.nan))
+    torch.manual_seed(seed)
+    random = np.random.default_rng(seed)
+    kernel, stride, dilation, padding = random.integers(1, [[4], [3], [3], [4]], (4, 2)).tolist()
+    groups, inputs, outputs, count = random.integers(1, 4, 4).tolist()
+    values = channels_last(count, groups * inputs, *random.integers(5, 15, 2).tolist())
+    weight = channels_last(groups * outputs, inputs, *kernel)
+    bias = torch.randn(len(weight)) if seed % 3 else None
+    arguments = values, weight, bias, stride, [each - 1 for each in padding], dilation, groups
+    torch.testing.assert_close(kernels.conv2d(*arguments), functional.conv2d(*arguments))
 
 
 @pytest.mark.parametrize("shape", [(1, 70), (9, 70), (2, 5, 70)])

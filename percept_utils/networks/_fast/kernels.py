@@ -12,16 +12,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.weak import WeakIdKeyDictionary
 
+from percept_utils.networks._fast import memory
+
 _TILE, _WINDOW = 4, 6  # px a side of the outputs computed together, and of the inputs they see
 _POINTS = (0, 5 / 8, -5 / 8, 3 / 2, -3 / 2)  # near-reciprocal pairs keep round-off near torch's
 _FEWEST_CHANNELS = 128  # with fewer, the transforms cost what the products save
 _MOST_WASTE = 1.7  # the area of whole tiles over that of the output
 _TILES_AT_ONCE = 256
-_LARGE = 2**22  # values of an output
+_LARGE = 2**21  # values of an output
 _filters = WeakIdKeyDictionary()
 # oneDNN's matrix product, which torch.compile also calls, has twice the speed of MKL's on AMD.
 _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and all(
-    hasattr(torch.ops.mkldnn, name) for name in ("_linear_pointwise", "_reorder_linear_weight")
+    hasattr(torch.ops.mkldnn, name)
+    for name in ("_linear_pointwise", "_reorder_linear_weight", "_convolution_pointwise_")
 )
 
 
@@ -38,27 +41,17 @@ def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -
         size = np.array(values.shape[2:]) + 2 * padding[0] - 2
         if size.min() > 0 and np.prod(size + -size % _TILE) <= _MOST_WASTE * size.prod():
             return _winograd(values, weight, bias, padding[0])
-
-    def direct(images: Tensor) -> Tensor:
-        if _HAS_ONEDNN:  # on one thread, torch passes it over for 1 x 1 filters
-            return torch.mkldnn_convolution(images, weight, bias, padding, stride, dilation, groups)
-        return functional.conv2d(images, weight, bias, *options)
-
-    an_image = len(weight) * values.shape[2:].numel() // (stride[0] * stride[-1])
-    if len(values) * an_image <= 2 * _LARGE:
-        return direct(values)
-    step = max(_LARGE // an_image, 1)
-    for start in range(0, len(values), step):
-        part = direct(values[start : start + step]).permute(0, 2, 3, 1)
-        if start == 0:
-            output = _empty(len(values), *part.shape[1:])
-        output[start : start + step] = part
-    return output.permute(0, 3, 1, 2)
-
-
-def _empty(*shape: int) -> Tensor:
-    """NumPy asks Linux for huge pages. Faults on small ones took a fifth of VGG's time."""
-    return torch.from_numpy(np.empty(shape, np.float32))
+    if not _HAS_ONEDNN:
+        return functional.conv2d(values, weight, bias, *options)
+    reach = np.multiply(dilation, np.subtract(weight.shape[2:], 1)) + 1
+    size = (np.multiply(padding, 2) + values.shape[2:] - reach) // stride + 1
+    arguments = values, weight, bias, padding, stride, dilation, groups
+    if size.min() <= 0 or len(values) * len(weight) * size.prod() < _LARGE:
+        return torch.mkldnn_convolution(*arguments)  # which torch may pass over on one thread
+    # Only the form that adds to its output can write into memory of ours.
+    output = memory.empty(len(values), *size, len(weight)).zero_().permute(0, 3, 1, 2)
+    add_to = torch.ops.mkldnn._convolution_pointwise_.binary
+    return add_to(output, *arguments, "add", None, None, [], None)
 
 
 def max_pool2d(values: Tensor, *options: Any) -> Tensor:
@@ -144,7 +137,7 @@ def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int)
     height, width = (side + 2 * padding - 2 for side in values.shape[2:])
     rows, columns = -(-height // _TILE), -(-width // _TILE)
     margins = 0, 0, padding, padding + -width % _TILE, padding, padding + -height % _TILE
-    output = _empty(len(values), rows, _TILE, columns, _TILE, len(weight))
+    output = memory.empty(len(values), rows, _TILE, columns, _TILE, len(weight))
     offset = values.new_zeros(len(weight)) if bias is None else bias
     images, strip = (max(_TILES_AT_ONCE // tiles, 1) for tiles in (rows * columns, columns))
     for group, targets in zip(values.split(images), output.split(images), strict=True):
@@ -153,7 +146,8 @@ def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int)
         for part, target in zip(windows.split(strip, 1), targets.split(strip, 1), strict=True):
             points = _along_both(to_points, part.permute(4, 5, 0, 1, 2, 3))
             by_point = points.view(_WINDOW**2, -1, weight.shape[1])
-            products = torch.stack(list(map(linear, by_point, filters)))
+            products = memory.empty(*by_point.shape[:2], len(weight))
+            torch.stack(list(map(linear, by_point, filters)), out=products)
             tiles = _along_both(to_outputs, products).view(_TILE, _TILE, *part.shape[:3], -1)
             torch.add(tiles.permute(2, 3, 0, 4, 1, 5), offset, out=target)
     whole = output.view(len(values), rows * _TILE, columns * _TILE, -1)
@@ -176,7 +170,12 @@ def _transformed(weight: Tensor) -> list[Tensor]:
 def _along_both(matrix: Tensor, squares: Tensor) -> Tensor:
     """Multiply the rows, and then the columns, of squares that span the leading axes."""
     after, before = matrix.shape
-    return matrix @ (matrix @ squares.reshape(before, -1)).view(after, before, -1)
+    count = squares.numel() // before**2
+    if not squares.is_contiguous():
+        squares = memory.empty(*squares.shape).copy_(squares)
+    half = torch.mm(matrix, squares.view(before, -1), out=memory.empty(after, before * count))
+    whole = memory.empty(after, after, count)
+    return torch.bmm(matrix.expand(after, -1, -1), half.view(after, before, count), out=whole)
 
 
 @functools.cache
