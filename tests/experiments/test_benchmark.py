@@ -255,11 +255,12 @@ def test_the_recorded_metrics_are_what_the_code_gives(name, data):
     for each in needs.get(name, ["classic_masking"]):
         data(each)
     condition = benchmark.conditions(benchmark.Settings(["mse", "crowded_contrast"], [name]), 0)[-1]
-    new = experiments.Result(
-        benchmark.measure(condition | {"items": condition["items"][:1]}, 0), {}
-    )
+    table = benchmark.measure(condition | {"items": condition["items"][:1]}, 0)[name]
     recorded = experiments.Result.load(RECORDED / "metrics")
-    recordings.assert_slice_agrees(recorded, new, name, KEYS, rtol=2e-3, atol=1e-9)
+    # Outside its band, crowded_contrast is 2e-6 of round-off, which differs between CPUs.
+    for model, round_off in {"mse": 1e-9, "crowded_contrast": 1e-6}.items():
+        new = experiments.Result({name: table[[*KEYS, model]]}, {})
+        recordings.assert_slice_agrees(recorded, new, name, KEYS, rtol=2e-3, atol=round_off)
 
 
 @pytest.mark.parametrize("folder", ["resnet50-tv", "inception_v3"])
