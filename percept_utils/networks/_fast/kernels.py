@@ -32,19 +32,19 @@ def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -
     stride, padding, dilation, groups = options
     if not _is_cpu_inference(values) or values.ndim != 4 or isinstance(padding, str):
         return functional.conv2d(values, weight, bias, *options)
+    reach = np.multiply(dilation, np.subtract(weight.shape[2:], 1)) + 1
+    size = (np.multiply(padding, 2) + values.shape[2:] - reach) // stride + 1
     if (
         weight.shape[2:] == (3, 3)
         and min(weight.shape[:2]) >= _FEWEST_CHANNELS
         and {*stride, *dilation, groups} == {1}
         and set(padding) in ({0}, {1})
+        and size.min() > 0
+        and np.prod(size + -size % _TILE) <= _MOST_WASTE * size.prod()
     ):
-        size = np.array(values.shape[2:]) + 2 * padding[0] - 2
-        if size.min() > 0 and np.prod(size + -size % _TILE) <= _MOST_WASTE * size.prod():
-            return _winograd(values, weight, bias, padding[0])
+        return _winograd(values, weight, bias, padding[0])
     if not _HAS_ONEDNN:
         return functional.conv2d(values, weight, bias, *options)
-    reach = np.multiply(dilation, np.subtract(weight.shape[2:], 1)) + 1
-    size = (np.multiply(padding, 2) + values.shape[2:] - reach) // stride + 1
     arguments = values, weight, bias, padding, stride, dilation, groups
     if size.min() <= 0 or len(values) * len(weight) * size.prod() < _LARGE:
         return torch.mkldnn_convolution(*arguments)  # which torch may pass over on one thread
