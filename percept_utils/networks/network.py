@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from percept_utils import checks
-from percept_utils.networks._fast import kernels
+from percept_utils.networks._fast import bottlenecks
 from percept_utils.networks._fast.boxed import Backgrounds, Boxed
 from percept_utils.networks._fast.boxes import Box
 from percept_utils.networks.batches import BoxBudget, Stimuli, batches
@@ -64,7 +64,7 @@ class Network:
         self._format = torch.channels_last if is_known else torch.contiguous_format
         self.model = model.to(self.device, memory_format=self._format)  # type: ignore[call-overload]
         if is_known:
-            kernels.install(self.model)
+            bottlenecks.install(self.model)
         self._budget = _budget_for(model, self.device, is_known)
         #: Stage names in order of computation. `data`, the image, is read only on request.
         self.layers = [stage.name for stage in stages]

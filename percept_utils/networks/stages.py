@@ -21,27 +21,29 @@ class Stage:
     call: int = 0  # a module may run several times in one pass
 
 
+@dataclass
+class Reading:
+    """A hook that changes nothing, and keeps no view of what it sees."""
+
+    stage: Stage
+    visit: Callable[[Stage, Tensor], None]
+    calls: int = 0
+
+    def __call__(self, _: nn.Module, inputs: tuple[Tensor, ...], output: Any = None) -> None:
+        if self.calls == self.stage.call:
+            self.visit(self.stage, inputs[0] if self.stage.at_input else first_tensor(output))
+        self.calls += 1
+
+
 @contextmanager
 def reading(stages: Iterable[Stage], visit: Callable[[Stage, Tensor], None]) -> Iterator[None]:
     """Show each stage to `visit` during one pass, before an in-place operation can change it."""
-
-    def hook_for(stage: Stage) -> Callable[..., None]:
-        calls = 0
-
-        def hook(_: nn.Module, inputs: tuple[Tensor, ...], output: Any = None) -> None:
-            nonlocal calls
-            if calls == stage.call:
-                visit(stage, inputs[0] if stage.at_input else first_tensor(output))
-            calls += 1
-
-        return hook
-
     with ExitStack() as hooks:
         for stage in stages:
             if stage.at_input:
-                hooks.enter_context(stage.module.register_forward_pre_hook(hook_for(stage)))
+                hooks.enter_context(stage.module.register_forward_pre_hook(Reading(stage, visit)))
             else:
-                hooks.enter_context(stage.module.register_forward_hook(hook_for(stage)))
+                hooks.enter_context(stage.module.register_forward_hook(Reading(stage, visit)))
         yield
 
 

@@ -22,7 +22,7 @@ def test_convolution_equals_torchs_in_double_precision(seed, monkeypatch):
     exact = functional.conv2d(values.double(), weight.double(), padding=padding)
     exact += 0 if bias is None else bias.view(-1, 1, 1)
     monkeypatch.setattr(kernels, "_TILES_AT_ONCE", 100)
-    monkeypatch.setattr(kernels, "_HAS_ONEDNN", kernels._HAS_ONEDNN and seed > 1)
+    monkeypatch.setattr(kernels, "_PACKS_FILTERS", kernels.HAS_ONEDNN and seed > 5)
     monkeypatch.delattr(functional, "conv2d")  # so that nothing can fall back on it
     error = kernels.conv2d(values, weight, bias, [1, 1], padding, [1, 1], 1) - exact
     assert error.std() < 2e-6 and error.abs().max() < 3e-5
@@ -95,6 +95,6 @@ def test_their_round_off_is_not_taken_for_information(load_network, monkeypatch)
     # A tile mixes round-off from changing inputs into outputs that they cannot reach.
     task, layers = stimuli.crowding(count=48), ["conv3_1", "relu3_3", "conv4_1", "pool4"]
     fast = metrics.information_by_layer(load_network("vgg16"), *task, layers)
-    monkeypatch.setattr(kernels, "_is_cpu_inference", lambda _: False)
+    monkeypatch.setattr(kernels, "is_cpu_inference", lambda _: False)
     plain = metrics.information_by_layer(load_network("vgg16"), *task, layers)
     np.testing.assert_allclose(fast["information"], plain["information"], rtol=0.005)

@@ -21,16 +21,19 @@ _MOST_WASTE = 1.7  # the area of whole tiles over that of the output
 _TILES_AT_ONCE = 256
 _LARGE = 2**21  # values of an output
 _filters = WeakIdKeyDictionary()
+_INSTRUCTIONS = torch.backends.cpu.get_cpu_capability()
 # oneDNN's matrix product, which torch.compile also calls, has twice the speed of MKL's on AMD.
-_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and all(
+HAS_ONEDNN = _INSTRUCTIONS.startswith("AVX") and all(
     hasattr(torch.ops.mkldnn, name)
     for name in ("_linear_pointwise", "_reorder_linear_weight", "_convolution_pointwise_")
 )
+# Without AVX-512 the two are level, and one batched product spares 36 calls.
+_PACKS_FILTERS = HAS_ONEDNN and _INSTRUCTIONS == "AVX512"
 
 
 def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
     stride, padding, dilation, groups = options
-    if not _is_cpu_inference(values) or values.ndim != 4 or isinstance(padding, str):
+    if not is_cpu_inference(values) or values.ndim != 4 or isinstance(padding, str):
         return functional.conv2d(values, weight, bias, *options)
     reach = np.multiply(dilation, np.subtract(weight.shape[2:], 1)) + 1
     size = (np.multiply(padding, 2) + values.shape[2:] - reach) // stride + 1
@@ -43,15 +46,24 @@ def conv2d(values: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -
         and np.prod(size + -size % _TILE) <= _MOST_WASTE * size.prod()
     ):
         return _winograd(values, weight, bias, padding[0])
-    if not _HAS_ONEDNN:
+    if not HAS_ONEDNN:
         return functional.conv2d(values, weight, bias, *options)
     arguments = values, weight, bias, padding, stride, dilation, groups
     if size.min() <= 0 or len(values) * len(weight) * size.prod() < _LARGE:
         return torch.mkldnn_convolution(*arguments)  # which torch may pass over on one thread
-    # Only the form that adds to its output can write into memory of ours.
-    output = memory.empty(len(values), *size, len(weight)).zero_().permute(0, 3, 1, 2)
+    return add_conv2d(memory.zeros(len(values), len(weight), *size), *arguments)
+
+
+def add_conv2d(output: Tensor, *arguments: Any) -> Tensor:
+    """Only this form of oneDNN's convolution can write into memory of ours."""
     add_to = torch.ops.mkldnn._convolution_pointwise_.binary
     return add_to(output, *arguments, "add", None, None, [], None)
+
+
+def scale_and_shift(norm: Any) -> tuple[Tensor, Tensor]:
+    """What a batch norm with stored statistics does to each channel."""
+    scale = norm.weight / torch.sqrt(norm.running_var + norm.eps)
+    return scale, norm.bias - norm.running_mean * scale
 
 
 def max_pool2d(values: Tensor, *options: Any) -> Tensor:
@@ -59,7 +71,7 @@ def max_pool2d(values: Tensor, *options: Any) -> Tensor:
     kernel, stride, padding, dilation, ceil_mode = options
     geometry = [set(np.ravel(option)) for option in (kernel, stride, padding, dilation)]
     is_plain = values.ndim == 4 and geometry == [{2}, {2}, {0}, {1}] and not ceil_mode
-    if is_plain and _is_cpu_inference(values):
+    if is_plain and is_cpu_inference(values):
         windows = values.unfold(2, 2, 2).unfold(3, 2, 2)
         largest = torch.maximum(windows[..., 0, 0], windows[..., 0, 1])
         return largest.clamp_min_(windows[..., 1, 0]).clamp_min_(windows[..., 1, 1])
@@ -67,7 +79,7 @@ def max_pool2d(values: Tensor, *options: Any) -> Tensor:
 
 
 def linear(values: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _HAS_ONEDNN and _is_cpu_inference(values) and values.is_contiguous():
+    if HAS_ONEDNN and is_cpu_inference(values) and values.is_contiguous():
         return torch.ops.mkldnn._linear_pointwise(values, weight, bias, "none", [], "")
     return functional.linear(values, weight, bias)
 
@@ -94,11 +106,10 @@ class _BatchNorm2d(nn.BatchNorm2d):
     def forward(self: Any, values: Tensor) -> Tensor:
         is_unseen = getattr(values, "is_unseen", False) and not self._forward_pre_hooks
         is_fixed = self.affine and self.running_var is not None and not self.training
-        if not (is_unseen and is_fixed and _is_cpu_inference(values)):
+        if not (is_unseen and is_fixed and is_cpu_inference(values)):
             return super().forward(values)
         values.is_unseen = False  # type: ignore[attr-defined]
-        scale = self.weight / torch.sqrt(self.running_var + self.eps)
-        shift = self.bias - self.running_mean * scale
+        scale, shift = scale_and_shift(self)
         return torch.addcmul(shift[:, None, None], values, scale[:, None, None], out=values)
 
 
@@ -120,7 +131,7 @@ def install(model: nn.Module) -> None:
         module.__class__ = faster.get(type(module), type(module))
 
 
-def _is_cpu_inference(values: Tensor) -> bool:
+def is_cpu_inference(values: Tensor) -> bool:
     return (
         type(values) is Tensor
         and values.is_cpu
@@ -147,22 +158,27 @@ def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int)
             points = _along_both(to_points, part.permute(4, 5, 0, 1, 2, 3))
             by_point = points.view(_WINDOW**2, -1, weight.shape[1])
             products = memory.empty(*by_point.shape[:2], len(weight))
-            torch.stack(list(map(linear, by_point, filters)), out=products)
+            if isinstance(filters, Tensor):
+                torch.bmm(by_point, filters, out=products)
+            else:
+                torch.stack(list(map(linear, by_point, filters)), out=products)
             tiles = _along_both(to_outputs, products).view(_TILE, _TILE, *part.shape[:3], -1)
             torch.add(tiles.permute(2, 3, 0, 4, 1, 5), offset, out=target)
     whole = output.view(len(values), rows * _TILE, columns * _TILE, -1)
     return whole[:, :height, :width].contiguous().permute(0, 3, 1, 2)
 
 
-def _transformed(weight: Tensor) -> list[Tensor]:
+def _transformed(weight: Tensor) -> Tensor | list[Tensor]:
     """A matrix for each point, kept with a copy of the weights, since a user may edit those."""
     if weight not in _filters or not torch.equal(_filters[weight][0], weight):
         filters = _along_both(_transforms(weight.dtype)[0], weight.permute(2, 3, 0, 1))
-        matrices = list(filters.view(_WINDOW**2, len(weight), -1))
-        if _HAS_ONEDNN:
+        matrices: Any = filters.view(_WINDOW**2, len(weight), -1)
+        if _PACKS_FILTERS:
             matrices = [
                 torch.ops.mkldnn._reorder_linear_weight(m, _TILES_AT_ONCE) for m in matrices
             ]
+        else:
+            matrices = matrices.mT.contiguous()
         _filters[weight] = weight.clone(), matrices
     return _filters[weight][1]
 

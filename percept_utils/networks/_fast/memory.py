@@ -24,6 +24,11 @@ def empty(*shape: int) -> Tensor:
     return torch.from_numpy(values)
 
 
+def zeros(count: int, channels: int, height: int, width: int) -> Tensor:
+    """Laid out with channels last."""
+    return empty(count, height, width, channels).zero_().permute(0, 3, 1, 2)
+
+
 def _take(size: int) -> NDArray[np.float32]:
     for block in sorted(_idle.values(), key=len):
         if size <= len(block) <= 2 * size and _idle.pop(id(block), None) is block:
