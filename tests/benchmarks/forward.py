@@ -59,15 +59,17 @@ def evenly(conditions, count):
     return [conditions[index] for index in sorted(set((places * len(conditions)).astype(int)))]
 
 
-def against_bare(job, experiment, name, conditions, target=np.nan, gpu_target=0.8, peak=()):
+def against_bare(
+    job, experiment, name, conditions, target=np.nan, gpu_target=0.8, peak=(), turns=3
+):
     """A row. The two take turns, so that drift hits both. `peak`: conditions to find memory on."""
     passes, ours, bare = 10 if DEVICE == "cuda" else 1, 0, []
     if DEVICE == "cuda":  # its kernels are loaded on first use
         sweep_seconds(experiment, name, conditions[:1])
     network_of(name).activations(np.zeros((1, 224, 224)), "prob")
-    for start in range(3):
+    for start in range(turns):
         bare.append(passes * BATCH_SIZES[DEVICE] / bare_seconds(model_of(name), passes))
-        ours += sweep_seconds(experiment, name, conditions[start::3])
+        ours += sweep_seconds(experiment, name, conditions[start::turns])
     rate = sum(map(catalogue.named(experiment).count_images, conditions)) / ours
     rival = f"bare forward pass, batch {BATCH_SIZES[DEVICE]}"
     memory = peak_gb(sweep_seconds, experiment, name, peak) if peak and DEVICE == "cpu" else np.nan

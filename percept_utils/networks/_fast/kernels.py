@@ -159,7 +159,7 @@ def _winograd(values: Tensor, weight: Tensor, bias: Tensor | None, padding: int)
             by_point = points.view(_WINDOW**2, -1, weight.shape[1])
             products = memory.empty(*by_point.shape[:2], len(weight))
             if isinstance(filters, Tensor):
-                torch.bmm(by_point, filters, out=products)
+                torch.bmm(by_point, filters.mT, out=products)
             else:
                 torch.stack(list(map(linear, by_point, filters)), out=products)
             tiles = _along_both(to_outputs, products).view(_TILE, _TILE, *part.shape[:3], -1)
@@ -177,8 +177,6 @@ def _transformed(weight: Tensor) -> Tensor | list[Tensor]:
             matrices = [
                 torch.ops.mkldnn._reorder_linear_weight(m, _TILES_AT_ONCE) for m in matrices
             ]
-        else:
-            matrices = matrices.mT.contiguous()
         _filters[weight] = weight.clone(), matrices
     return _filters[weight][1]
 
