@@ -142,7 +142,8 @@ class Network:
         budget = self._budget if use_boxes else None
         for pictures, base, box in batches(stimuli, self.batch_size, budget, run):
             if box is None:
-                self._pass(self._to_tensor(pictures), first, reducer, stages)
+                with bottlenecks.passing(pictures):
+                    self._pass(self._to_tensor(pictures), first, reducer, stages)
             else:
                 if base is not last_base:
                     last_base, background, known = base, self._to_tensor([base]), Backgrounds()

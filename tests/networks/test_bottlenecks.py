@@ -9,6 +9,7 @@ from torch.nn.modules.module import register_module_forward_hook
 from torch.nn.utils import prune
 
 from percept_utils import metrics, networks, stimuli
+from percept_utils.experiments.result import agree
 from percept_utils.networks._fast import bottlenecks, kernels
 
 pytestmark = pytest.mark.skipif(not kernels.HAS_ONEDNN, reason="only x86 has this path")
@@ -30,10 +31,11 @@ def ours_and_timms(**options):
 
 @torch.inference_mode()
 def assert_agree(ours, timms, leader, count=3):
-    """On a batch that `leader` leads, through the first two groups."""
+    """On a batch in which `leader` has the place of a blank, through the first two groups."""
     batch = torch.cat([leader, torch.randn(count - 1, *leader.shape[1:])])
     given = batch.clone(memory_format=torch.channels_last)
-    found, expected = ours.layer2(ours.layer1(given)), timms.layer2(timms.layer1(batch))
+    with bottlenecks.passing([np.ones((2, 2)), *[np.eye(2)] * (count - 1)]):
+        found, expected = ours.layer2(ours.layer1(given)), timms.layer2(timms.layer1(batch))
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
     assert torch.equal(given, batch)
     return found[0]
@@ -70,7 +72,7 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_reaches_an_image_that_was_seen_before(edit):
     (ours, timms), leader = ours_and_timms(), torch.randn(1, 64, 8, 8)
-    before = [assert_agree(ours, timms, leader) for _ in range(3)][-1]
+    before = assert_agree(ours, timms, leader)
     for model in (ours, timms):
         EDITS[edit](model.layer2[1])
     for _ in range(2):
@@ -79,7 +81,7 @@ def test_an_edit_reaches_an_image_that_was_seen_before(edit):
 
 def test_a_hook_on_all_modules_takes_effect():
     (ours, timms), leader = ours_and_timms(), torch.randn(1, 64, 8, 8)
-    before = [assert_agree(ours, timms, leader) for _ in range(3)][-1]
+    before = assert_agree(ours, timms, leader)
 
     def halve(module, _, output):
         return output / 2 if isinstance(module, nn.Conv2d) else output
@@ -101,9 +103,9 @@ def test_a_known_reference_is_left_out_and_changes_no_result(monkeypatch):
     gratings = [stimuli.grating(0.01, frequency, size=64) for frequency in (2, 5, 9)]
     first = metrics.mean_change(network, grey, gratings)
     metrics.mean_change(network, grey, gratings, ["res4_2"])  # ends inside a group
-    metrics.mean_change(network, grey, gratings)
     add = kernels.add_conv2d
     monkeypatch.setattr(kernels, "add_conv2d", lambda *given: counts.append(given) or add(*given))
     last = metrics.mean_change(network, grey, gratings)
     assert {len(given[0]) for given in counts} == {len(gratings)}
-    np.testing.assert_allclose(last["change"], first["change"], rtol=1e-4)
+    assert agree(first, last)  # or resuming would throw finished conditions away
+    assert not metrics.mean_change(network, grey, [grey] * 3)["change"].any()

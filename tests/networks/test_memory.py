@@ -37,3 +37,7 @@ def test_what_a_hook_keeps_outlasts_later_passes():
     )
     network.activations(stimuli.random_gratings(1, 7, 24), ["pool1"])
     assert len(kept) > 1 and all(torch.equal(*pair) for pair in kept)
+
+
+def test_every_block_is_aligned_as_torchs_are():
+    assert all(memory.empty(2**18 + extra).data_ptr() % 64 == 0 for extra in range(20))

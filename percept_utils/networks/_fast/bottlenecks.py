@@ -1,13 +1,17 @@
 """A ResNet's groups of bottleneck blocks on the CPU, with less arithmetic and less copying.
 
-Each block adds straight onto its input. An image that leads pass after pass, as a grey reference
-does, is not convolved again. A group that was hooked or rebuilt runs as timm wrote it.
+Each block adds straight onto its input, and the response to a blank reference is remembered.
+A group that was hooked or rebuilt runs as timm wrote it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.modules import module as every_module
 
@@ -17,15 +21,27 @@ from percept_utils.networks.stages import Reading
 _BRANCH, _SHORTCUT = [nn.Conv2d, nn.BatchNorm2d, nn.ReLU] * 3, [nn.Conv2d, nn.BatchNorm2d]
 
 
-class _Leader(NamedTuple):
-    """The first image of a group's last pass."""
-
-    values: Tensor
-    weights: list[Tensor]  # copies, since only their values show every kind of edit
-    sums: list[Tensor]  # of each block so far, before its ReLU
+class _Response(NamedTuple):
+    causes: list[Tensor]  # copies of the input and the weights: only values show every edit
+    sums: list[Tensor]  # of each block, before its ReLU
 
 
-_leaders: WeakKeyDictionary[nn.Module, _Leader] = WeakKeyDictionary()
+_responses: WeakKeyDictionary[nn.Module, _Response] = WeakKeyDictionary()
+_has_blank = ContextVar("has_blank", default=False)
+
+
+@contextmanager
+def passing(pictures: list[NDArray]) -> Iterator[None]:
+    """If the first of these alone is blank, it goes apart, whether or not it is remembered.
+
+    Round-off depends on a batch's size, and a resumed run must match the one that it continues.
+    """
+    blanks = ((picture == picture[0, 0]).all() for picture in pictures)
+    token = _has_blank.set(len(pictures) > 1 and next(blanks) and not any(blanks))
+    try:
+        yield
+    finally:
+        _has_blank.reset(token)
 
 
 class _Bottlenecks(nn.Sequential):
@@ -36,20 +52,11 @@ class _Bottlenecks(nn.Sequential):
         is_hooked = every_module._global_forward_hooks or every_module._global_forward_pre_hooks
         if not is_usual or is_hooked or _description(self) != self.as_built:
             return super().forward(values)
-        sums = _sums_for(self, values)
+        blank = _sums_for(self, values[:1]) if _has_blank.get() and len(values) > 1 else []
         for number, block in enumerate(self):
-            known = int(number < len(sums or ()))
-            inner = block.act1(block.bn1(block.conv1(values[known:])))
-            inner = block.act2(block.bn2(block.conv2(inner)))
-            if number == 0:
-                entering = values
-                values = memory.zeros(len(values), len(block.conv3.weight), *inner.shape[2:])
-                _add_onto(values[known:], entering[known:], *list(block.downsample)[-2:])
-            _add_onto(values[known:], inner, block.conv3, block.bn3)
-            if sums and known:
-                values[0] = sums[number]
-            elif sums is not None:
-                sums.append(values[0].clone())
+            values = _sum_of(block, values, start=1 if blank else 0)
+            if blank:
+                values[:1] = blank[number]
             values = block.act3(values)
         return values
 
@@ -83,18 +90,26 @@ def _description(group: nn.Module) -> list[Any]:
     return found
 
 
-def _sums_for(group: nn.Module, values: Tensor) -> list[Tensor] | None:
-    """What is known of the first image, to be added to. None unless it also led the last pass."""
-    if len(values) == 1:
-        return None
-    last = _leaders.get(group)
-    if last is None or not torch.equal(last.values, values[0]):
-        _leaders[group] = _Leader(values[0].clone(), [], [])
-        return None
-    weights = [*group.parameters(), *group.buffers()]
-    if not (last.weights and all(map(torch.equal, weights, last.weights))):
-        _leaders[group] = _Leader(last.values, [weight.clone() for weight in weights], [])
-    return _leaders[group].sums
+def _sums_for(group: Any, image: Tensor) -> list[Tensor]:
+    causes, last = [image, *group.parameters(), *group.buffers()], _responses.get(group)
+    if last is None or not all(map(torch.equal, causes, last.causes)):
+        sums: list[Tensor] = []
+        for block in group:
+            sums.append(_sum_of(block, sums[-1].relu() if sums else image))
+        _responses[group] = _Response([cause.clone() for cause in causes], sums)
+    return _responses[group].sums
+
+
+def _sum_of(block: Any, values: Tensor, start: int = 0) -> Tensor:
+    """Branch plus shortcut, for the images from `start` on. Without a projection, in place."""
+    inner = block.act1(block.bn1(block.conv1(values[start:])))
+    inner = block.act2(block.bn2(block.conv2(inner)))
+    total = values
+    if block.downsample is not None:
+        total = memory.zeros(len(values), len(block.conv3.weight), *inner.shape[2:])
+        _add_onto(total[start:], values[start:], *list(block.downsample)[-2:])
+    _add_onto(total[start:], inner, block.conv3, block.bn3)
+    return total
 
 
 def _add_onto(output: Tensor, values: Tensor, conv: Any, norm: nn.Module) -> None:

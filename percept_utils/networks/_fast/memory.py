@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 _SMALL = 2**18  # values, which the system's allocator serves well
+_ALIGNMENT = 16  # values; as in torch's own memory, so that round-off cannot depend on the address
 _MOST_IDLE_BLOCKS, _MOST_IDLE_BYTES = 16, 2**29
 _idle: dict[int, NDArray[np.float32]] = {}  # by id, oldest first
 
@@ -33,7 +34,8 @@ def _take(size: int) -> NDArray[np.float32]:
     for block in sorted(_idle.values(), key=len):
         if size <= len(block) <= 2 * size and _idle.pop(id(block), None) is block:
             return block
-    return np.empty(size, np.float32)  # NumPy, unlike torch, asks for huge pages
+    fresh = np.empty(size + _ALIGNMENT, np.float32)  # NumPy, unlike torch, asks for huge pages
+    return fresh[-fresh.ctypes.data // fresh.itemsize % _ALIGNMENT :][:size]
 
 
 def _give_back(block: NDArray[np.float32]) -> None:
